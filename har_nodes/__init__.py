@@ -1,0 +1,1 @@
+"""Tell a robot what the people near it are doing."""

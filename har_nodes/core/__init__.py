@@ -1,0 +1,1 @@
+"""What every layer shares: frames, settings, limits, errors and files."""

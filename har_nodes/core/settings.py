@@ -1,0 +1,76 @@
+"""A parameter is declared once, as a dataclass field with a default, a range and a sentence.
+
+ROS parameters, command options, config files and the reference page all come from that field.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+from har_nodes.core.errors import InputError, suggest
+
+T = TypeVar("T")
+S = TypeVar("S", bound="Settings")
+
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What is known about one setting. Its type is that of its default."""
+
+    default: Any
+    doc: str
+    within: tuple[float, float] | None
+    choices: Sequence[str] | None
+
+    def check(self, name: str, value: Any) -> Any:
+        """`value` as the setting's type, or an error that says what is allowed."""
+        kind = type(self.default)
+        if (kind, type(value)) in ((float, int), (tuple, list)):
+            value = kind(value)
+        if not isinstance(value, kind) or (kind is int and isinstance(value, bool)):
+            raise InputError(f"{name} must be {_KINDS.get(kind, 'a list')}, not {value!r}")
+        if self.within and not self.within[0] <= value <= self.within[1]:
+            low, high = self.within
+            raise InputError(f"{name} must be from {low:g} to {high:g}, not {value!r}")
+        if self.choices and value not in self.choices:
+            raise InputError(f"{name} cannot be '{value}': {suggest(value, self.choices)}")
+        return value
+
+
+def setting(
+    default: T,
+    doc: str,
+    within: tuple[float, float] | None = None,
+    choices: Sequence[str] | None = None,
+) -> T:
+    """Declare a field of a `Settings` class: a bool, int, float, str or tuple."""
+    return field(default=default, metadata={"spec": Spec(default, doc, within, choices)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Base of frozen dataclasses whose fields are made by `setting`, checked on creation."""
+
+    def __post_init__(self) -> None:
+        for name, spec in self.specs():
+            object.__setattr__(self, name, spec.check(name, getattr(self, name)))
+
+    @classmethod
+    def specs(cls) -> Iterator[tuple[str, Spec]]:
+        return ((each.name, each.metadata["spec"]) for each in fields(cls))
+
+    @classmethod
+    def parse(cls: type[S], values: Mapping[str, Any], where: object) -> S:
+        """Settings from a mapping; errors begin with `where` and name a misspelt key."""
+        known = [name for name, _ in cls.specs()]
+        if not isinstance(values, Mapping):
+            raise InputError(f"{where}: expected keys among {', '.join(known)}, not {values!r}")
+        for key in values:
+            if key not in known:
+                raise InputError(f"{where}: unknown key '{key}': {suggest(str(key), known)}")
+        try:
+            return cls(**values)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None

@@ -1,0 +1,1 @@
+"""One description of what to draw, and its rendering as images."""

@@ -1,0 +1,1 @@
+"""Methods, the model file, decisions over time and evaluation."""

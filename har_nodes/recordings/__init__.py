@@ -1,0 +1,1 @@
+"""Skeleton files, bags and data sets, read and written with no ROS."""

@@ -1,0 +1,1 @@
+"""One thin file a node. The only package that imports rclpy."""

@@ -1,0 +1,1 @@
+"""Separation, and the decision to stop, slow or run."""

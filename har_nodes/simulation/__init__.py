@@ -1,0 +1,1 @@
+"""Scripted people and a depth camera, for the demo and for tests."""

@@ -1,0 +1,1 @@
+"""Joints, their preprocessing and their descriptors."""

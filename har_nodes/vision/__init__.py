@@ -1,0 +1,1 @@
+"""From depth and colour images to silhouettes and skeletons."""
