@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.16)
+project(rgbd_har)
+
+find_package(ament_cmake REQUIRED)
+find_package(ament_cmake_python REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+
+set(interfaces builtin_interfaces geometry_msgs sensor_msgs std_msgs)
+foreach(package ${interfaces})
+  find_package(${package} REQUIRED)
+endforeach()
+file(GLOB messages RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg)
+rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES ${interfaces})
+
+# The Python package carries its own copy of config/ and msg/, as it does when pip installs it.
+ament_python_install_package(har_nodes)
+install(DIRECTORY config msg DESTINATION ${PYTHON_INSTALL_DIR}/har_nodes)
+install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+
+function(install_executable name module)
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/bin/${name})
+  file(GENERATE OUTPUT ${script} CONTENT
+    "#!/usr/bin/env python3\nfrom ${module} import main\n\nif __name__ == '__main__':\n    main()\n")
+  install(PROGRAMS ${script} DESTINATION lib/${PROJECT_NAME})
+endfunction()
+
+install_executable(har har_nodes.cli.main)
+foreach(node kinect_bridge silhouette_tracker pose_estimator skeleton_preprocessor dsd_featurizer
+    activity_classifier safety_supervisor visualizer replay)
+  install_executable(${node} har_nodes.ros.${node})
+endforeach()
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

@@ -1,0 +1,64 @@
+"""The `har` command. Each subcommand is imported only when it runs, so that help is instant."""
+
+import logging
+import sys
+from importlib import import_module
+
+import click
+
+from har_nodes.core.errors import InputError, suggest
+
+COMMANDS = {
+    "demo": "Watch two simulated people, or a recording, go through the ROS nodes.",
+    "recognize": "Print a timeline of the activities in recordings.",
+    "run": "Run the ROS nodes in one process, live or on a recording.",
+    "doctor": "Check a running camera or a bag, and say which launch line to use.",
+    "record": "Record labelled takes from the live topics into a data set.",
+    "label": "Label a recording on a local page.",
+    "train": "Train a model on data sets.",
+    "evaluate": "Score a method on people that it was not trained on.",
+    "convert": "Convert between skeleton files and bags.",
+    "import": "Turn a public data set, as it is distributed, into one of ours.",
+    "simulate": "Write scripted people as a skeleton file, a bag or a data set.",
+    "fetch-pose": "Download the pose model, once.",
+}
+
+_ROS_MODULES = ("rclpy", "rcl_interfaces", "rgbd_har")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            ctx.fail(f"no command '{cmd_name}': {suggest(cmd_name, COMMANDS)}")
+        module = "import_" if cmd_name == "import" else cmd_name.replace("-", "_")
+        return import_module(f"har_nodes.cli.{module}").command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+def har() -> None:
+    """Recognise what people are doing, from a depth camera or a recording.
+
+    Start with `har simulate demo.csv` and `har recognize demo.csv`.
+    """
+
+
+def main() -> None:
+    logging.basicConfig(format="har: %(message)s")
+    try:
+        har(prog_name="har")
+    except InputError as error:
+        sys.exit(f"har: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"har: {place}{error.strerror or error}")
+    except ModuleNotFoundError as error:
+        if (error.name or "").split(".")[0] not in (*_ROS_MODULES, "sensor_msgs", "std_msgs"):
+            raise
+        sys.exit("har: this needs ROS 2: source your workspace, or `make setup; source env.sh`")
