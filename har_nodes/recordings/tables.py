@@ -1,0 +1,159 @@
+"""The one reader and writer of tables, which takes them as spreadsheets save them."""
+
+import csv
+import gzip
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from decimal import Decimal
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from har_nodes.core.errors import InputError
+from har_nodes.core.files import atomic
+from har_nodes.core.limits import MAX_LINE_BYTES, MAX_TABLE_BYTES
+
+_SEPARATORS = ",;\t|"
+_TITLE_LINES = 50
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?")
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d*)?)")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def _open(path: Path, mode: str, encoding: str) -> IO[str]:
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path, mode + "t", 6, encoding, newline="")  # type: ignore[return-value]
+    return path.open(mode, encoding=encoding, newline="")
+
+
+def _column_name(cell: str) -> str:
+    """`Head X (m)` is `head_x`. Other units stay in the name, so they are never misread."""
+    return re.sub(r"[\s-]+", "_", re.sub(r"\s*[(\[][ms][)\]]", "", cell.strip().lower()))
+
+
+class Table:
+    """The rows below a header. `line` is that of the latest row, and errors name it."""
+
+    def __init__(self, path: Path, stream: IO[str], required: Sequence[str]) -> None:
+        self.path = path
+        self.line = 0
+        self._lines = self._read_lines(stream)
+        self._decimal_mark = ""
+        self.header, self._separator = self._find_header(required)
+        self.columns: dict[str, int] = {}
+        for index, name in enumerate(map(_column_name, self.header)):
+            if name and self.columns.setdefault(name, index) != index:
+                raise self.error(f"the column '{name}' is there twice")
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.path}, line {self.line}: {cause}")
+
+    def _read_lines(self, stream: IO[str]) -> Iterator[str]:
+        size = 0
+        try:
+            while text := stream.readline(MAX_LINE_BYTES):
+                self.line += 1
+                size += len(text)
+                if len(text) == MAX_LINE_BYTES:
+                    raise self.error(f"longer than {MAX_LINE_BYTES} characters")
+                if size > MAX_TABLE_BYTES:
+                    raise self.error(f"the table is larger than {MAX_TABLE_BYTES >> 30} GB")
+                yield text
+        except UnicodeDecodeError:
+            raise InputError(f"{self.path}: not UTF-8 text; save it as 'CSV UTF-8'") from None
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise self.error(f"the compressed file is cut off or damaged: {error}") from None
+
+    def _find_header(self, required: Sequence[str]) -> tuple[list[str], str]:
+        nearest, nearest_line = list(required), 1
+        for text in islice(self._lines, _TITLE_LINES):
+            for separator in _SEPARATORS:
+                cells = next(csv.reader([text.replace("\0", "")], delimiter=separator), [])
+                names = {_column_name(cell).strip('"') for cell in cells}
+                missing = [name for name in required if name not in names]
+                if not missing:
+                    return [cell.strip().strip('"') for cell in cells], separator
+                if len(missing) < len(nearest):
+                    nearest, nearest_line = missing, self.line
+        if not self.line:
+            raise InputError(f"{self.path}: the file is empty")
+        self.line = nearest_line
+        raise self.error(
+            f"no header with the column{'s' * (len(nearest) > 1)} {', '.join(nearest)}"
+        )
+
+    def __iter__(self) -> Iterator[list[str]]:
+        """Each row that is not blank, as long as the header."""
+        width = len(self.header)
+        try:
+            for cells in csv.reader(
+                self._lines, delimiter=self._separator, skipinitialspace=True, strict=True
+            ):
+                if not "".join(cells).strip() or cells == self.header:
+                    continue
+                if len(cells) > width and "".join(cells[width:]).strip():
+                    raise self.error(f"{len(cells)} cells, but the header has {width}")
+                yield cells + [""] * (width - len(cells))
+        except csv.Error as error:
+            raise self.error(f"not valid CSV: {error}") from None
+
+    def number(self, cell: str, column: str) -> Decimal:
+        """A number with a decimal point or a decimal comma, whichever this table uses."""
+        text = cell.strip().replace("−", "-")
+        if not _NUMBER.fullmatch(text.replace(",", ".")):
+            raise self.error(f"{column} is '{cell}', which is not a number")
+        mark = "," if "," in text else "." if "." in text else self._decimal_mark
+        # Beside the other mark, one with three digits after it may group thousands.
+        if mark != (self._decimal_mark or mark) and re.search(r"[.,]\d{3}$", text):
+            raise self.error(
+                f"{column} is '{cell}', but other numbers have '{self._decimal_mark}' as their "
+                "decimal mark; use one mark, and no thousands separator"
+            )
+        self._decimal_mark = self._decimal_mark or mark
+        return Decimal(text.replace(",", "."))
+
+    def seconds(self, cell: str, column: str) -> Decimal:
+        """A time, as `65.2`, `1:05.2` or `0:01:05.2`."""
+        if clock := _CLOCK.fullmatch(cell.strip()):
+            return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + self.number(clock[3], column)
+        return self.number(cell, column)
+
+    def track(self, cell: str) -> int:
+        if (
+            not re.fullmatch(r"\s*\d{1,10}([.,]0{1,2})?\s*", cell)
+            or (track := int(re.split("[.,]", cell)[0])) >= 2**32
+        ):
+            raise self.error(f"track is '{cell}'; expected a whole number from 0 to {2**32 - 1}")
+        return track
+
+
+@contextmanager
+def open_table(path: Path, required: Sequence[str]) -> Iterator[Table]:
+    """Open a `.csv` or `.csv.gz` whose header has the `required` columns."""
+    try:
+        stream = _open(path, "r", "utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    with stream:
+        yield Table(path, stream, required)
+
+
+@contextmanager
+def write_table(path: Path, header: Iterable[str]) -> Iterator[Callable[[Iterable[object]], None]]:
+    """Yield a function that writes one row. The file appears when all are written."""
+    with atomic(path) as draft, _open(draft, "w", "utf-8") as stream:
+        write = csv.writer(stream, lineterminator="\n").writerow
+        write(header)
+        yield write
+
+
+def as_text(cell: str) -> str:
+    """A user's text, marked so that no spreadsheet runs it as a formula."""
+    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
+
+
+def from_text(cell: str) -> str:
+    """The inverse of `as_text`."""
+    return cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA_STARTS) else cell
