@@ -1,0 +1,163 @@
+"""The robot file: the robot's volume and motion, and where fixed cameras are.
+
+The supervisor, the tracker and the visualizer read the same file, so the volume that is cut out
+of the depth image is the one that people are kept away from.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from har_nodes.core.errors import InputError
+from har_nodes.core.files import read_yaml
+from har_nodes.core.frames import Array
+from har_nodes.core.limits import MAX_RANGE
+from har_nodes.core.settings import Settings, setting
+from har_nodes.core.transforms import Transforms, from_rpy
+
+MAX_SHAPES = 256
+
+#: An optical frame (x right, y down, z forward) in the camera's body (x forward, y left, z up).
+_OPTICAL = from_rpy((0, 0, 0), (-np.pi / 2, 0, -np.pi / 2))
+
+
+def _check_triple(name: str, values: tuple[Any, ...], low: float, high: float) -> None:
+    if len(values) != 3 or not all(type(v) in (int, float) and low <= v <= high for v in values):
+        raise InputError(f"{name} must be 3 numbers from {low:g} to {high:g}, not {list(values)}")
+
+
+@dataclass(frozen=True)
+class _Posed(Settings):
+    frame: str = setting("", "The tf frame that this is fixed to.")
+    at: tuple[float, ...] = setting((0.0, 0.0, 0.0), "Its centre in that frame, in metres.")
+    rpy_degrees: tuple[float, ...] = setting((0.0, 0.0, 0.0), "Its roll, pitch and yaw.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.frame:
+            raise InputError("frame is missing")
+        _check_triple("at", self.at, -1e4, 1e4)
+        _check_triple("rpy_degrees", self.rpy_degrees, -360, 360)
+        object.__setattr__(self, "_pose", from_rpy(self.at, np.radians(self.rpy_degrees)))
+
+    @property
+    def pose(self) -> Array:
+        return vars(self)["_pose"]
+
+
+@dataclass(frozen=True)
+class Shape(_Posed):
+    """A sphere, a box or, with both a size and a radius, a box padded all round."""
+
+    radius: float = setting(0.0, "A sphere's radius in metres.", (0, MAX_RANGE))
+    size: tuple[float, ...] = setting((0.0, 0.0, 0.0), "A box's sides in metres.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_triple("size", self.size, 0, MAX_RANGE)
+        if not self.radius and not any(self.size):
+            raise InputError("give a radius for a sphere or a size for a box")
+
+
+@dataclass(frozen=True)
+class Mount(_Posed):
+    """A camera that nothing publishes on /tf. With no turn it looks along x, level."""
+
+    camera: str = setting("", "The frame id of the camera's images.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.camera:
+            raise InputError("camera is missing: the frame id of its images")
+
+
+@dataclass(frozen=True, eq=False)
+class Volume:
+    """Shapes at one instant, all in one frame."""
+
+    poses: Array  # (shapes, 4, 4), of each centre
+    sizes: Array  # (shapes, 3) sides in metres, zero for a sphere
+    radii: Array  # (shapes,) metres, zero for a plain box
+
+    @classmethod
+    def of(
+        cls, shapes: tuple[Shape, ...], transforms: Transforms, frame_id: str, stamp: int
+    ) -> "Volume":
+        """Where `shapes` are in `frame_id` at `stamp`. Raises `MissingTransform`."""
+        frames = dict.fromkeys(shape.frame for shape in shapes)
+        poses = {frame: transforms.lookup(frame_id, frame, stamp) for frame in frames}
+        return cls(
+            np.array([poses[shape.frame] @ shape.pose for shape in shapes]).reshape(-1, 4, 4),
+            np.array([shape.size for shape in shapes], float).reshape(-1, 3),
+            np.array([shape.radius for shape in shapes], float),
+        )
+
+    def distance(self, points: Array) -> Array:
+        """Metres (...) from points (..., 3) to the nearest shape: 0 inside, inf with no shape."""
+        offsets = points.reshape(1, -1, 3) - self.poses[:, None, :3, 3]
+        outside = np.maximum(np.abs(offsets @ self.poses[:, :3, :3]) - self.sizes[:, None] / 2, 0)
+        gaps = np.sqrt(np.einsum("spi,spi->sp", outside, outside)) - self.radii[:, None]
+        return np.maximum(gaps.min(axis=0, initial=np.inf), 0).reshape(points.shape[:-1])
+
+
+@dataclass(frozen=True)
+class Motion(Settings):
+    """The numbers in a robot file. Zero means that one has not been set."""
+
+    top_speed: float = setting(0.0, "Of the robot's fastest point, in m/s.", (0, 20))
+    stopping_time: float = setting(
+        0.0, "Seconds from a stop command to rest, at top speed and full load.", (0, 20)
+    )
+    stopping_distance: float = setting(
+        0.0, "Metres covered in that time; if not set, top_speed × stopping_time / 2.", (0, 50)
+    )
+    position_error: float = setting(0.02, "Of the robot's own volume, in metres.", (0, 2))
+    fixed_frame: str = setting("", "A tf frame that stays put on the floor, such as odom.")
+
+
+@dataclass(frozen=True)
+class Robot:
+    """What a robot file says. `Robot()` is a robot of which nothing is known."""
+
+    motion: Motion = field(default_factory=Motion)
+    volume: tuple[Shape, ...] = ()
+    keep_out: tuple[Shape, ...] = ()
+    cameras: tuple[Mount, ...] = ()
+    adapters: Mapping[str, Any] = field(default_factory=dict)  # checked by the supervisor
+
+    def transforms(self) -> Transforms:
+        """A new buffer that already knows the fixed cameras."""
+        transforms = Transforms()
+        for mount in self.cameras:
+            transforms.fix(mount.frame, mount.camera, mount.pose @ _OPTICAL)
+        return transforms
+
+    def place(self, transforms: Transforms, frame_id: str, stamp: int) -> Volume:
+        """The robot's volume in `frame_id` at `stamp`. Raises `MissingTransform`."""
+        return Volume.of(self.volume, transforms, frame_id, stamp)
+
+
+P = TypeVar("P", bound=_Posed)
+
+
+def read_robot(path: str | Path) -> Robot:
+    """The robot in a YAML file; an empty path gives `Robot()`."""
+    if not path:
+        return Robot()
+    content = read_yaml(Path(path).expanduser())
+
+    def entries(key: str, kind: type[P]) -> tuple[P, ...]:
+        listed = content.pop(key, None) or []
+        if not isinstance(listed, list) or len(listed) > MAX_SHAPES:
+            raise InputError(f"{path}: {key} must be a list of at most {MAX_SHAPES} entries")
+        return tuple(kind.parse(each, f"{path}: {key} {n}") for n, each in enumerate(listed, 1))
+
+    volume, keep_out = entries("volume", Shape), entries("keep_out", Shape)
+    cameras = entries("cameras", Mount)
+    adapters = content.pop("adapters", None) or {}
+    if not isinstance(adapters, dict):
+        raise InputError(f"{path}: adapters must be lines of the form 'name: {{settings}}'")
+    return Robot(Motion.parse(content, path), volume, keep_out, cameras, adapters)

@@ -1,0 +1,27 @@
+"""The topic that carries the supervisor's decision."""
+
+from typing import Any
+
+from har_nodes.core.errors import InputError
+from har_nodes.core.safety_state import SafetyFrame, State
+from har_nodes.recordings.messages import New, decode_time, encode_header
+from har_nodes.ros.channels import Channel
+
+_TYPE = "rgbd_har/msg/SafetyState"
+_PLAIN = ("speed_scale", "separation", "reason", "stop_distance", "slow_distance", "latched")
+
+
+def encode_safety(frame: SafetyFrame, new: New) -> Any:
+    plain = {name: getattr(frame, name) for name in _PLAIN}
+    return new(_TYPE, header=encode_header(frame, new), state=int(frame.state), **plain)
+
+
+def decode_safety(message: Any) -> SafetyFrame:
+    if message.state > State.RUN:
+        raise InputError("a safety state is not 0 (stop), 1 (slow) or 2 (run)")
+    plain = {name: getattr(message, name) for name in _PLAIN}
+    header = message.header
+    return SafetyFrame(decode_time(header.stamp), header.frame_id, State(message.state), **plain)
+
+
+SAFETY = Channel("safety/state", _TYPE, encode_safety, decode_safety)

@@ -1,0 +1,32 @@
+"""Feeds a buffer of transforms from /tf and /tf_static."""
+
+from functools import partial
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from har_nodes.core.errors import InputError
+from har_nodes.core.robot import Robot
+from har_nodes.core.transforms import Transforms
+
+
+def follow_transforms(node: Node, robot: Robot) -> Transforms:
+    """A buffer that knows the robot file's cameras and stays up to date while `node` spins."""
+    transforms = robot.transforms()
+    if not robot.volume and not robot.keep_out:
+        return transforms  # nothing to place, and /tf is costly to hear
+
+    from tf2_msgs.msg import TFMessage
+
+    def take(static: bool, message: Any) -> None:
+        for transform in message.transforms:
+            try:
+                transforms.add(transform, static)
+            except InputError as error:
+                node.get_logger().warning(str(error), throttle_duration_sec=5.0)
+
+    latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    node.create_subscription(TFMessage, "/tf", partial(take, False), 100)
+    node.create_subscription(TFMessage, "/tf_static", partial(take, True), latched)
+    return transforms

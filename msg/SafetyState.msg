@@ -1,0 +1,29 @@
+# What the robot may do now. Sent at 20 Hz or more, and at once when the speed must drop.
+# Treat silence as STOP.
+uint8 STOP=0
+uint8 SLOW=1
+uint8 RUN=2
+
+# When this was decided, on the supervisor's clock, and the robot file's fixed frame.
+std_msgs/Header header
+
+# STOP, SLOW or RUN.
+uint8 state
+
+# The share of its top speed that the robot may use: 0 in STOP, 1 in RUN.
+float32 speed_scale
+
+# Metres from the nearest person to the robot's volume. Infinite with nobody there, NaN if unknown.
+float32 separation
+
+# Why, for a person to read.
+string reason
+
+# The protective distances for the person who limits the speed most, in metres from the robot's
+# volume: it stands still inside the first and runs at full speed outside the second.
+# NaN until the robot is described.
+float32 stop_distance
+float32 slow_distance
+
+# True while only the service safety/reset can end the stop.
+bool latched
