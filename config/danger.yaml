@@ -1,0 +1,27 @@
+# How dangerous each activity is beside a robot: safe, caution or danger.
+#
+# `har train` stores these levels in the model; `--danger FILE` takes your own list instead.
+# In a pattern, * stands for any text. An exact name beats a pattern, and among patterns the
+# worst level wins. `unknown`, and any label that nothing here matches, is caution.
+
+# Upright or seated, and paying attention.
+stand: safe
+stay: safe
+sit: safe
+sit_still: safe
+walk: safe
+sit_down: safe
+stand_up: safe
+
+# Distracted, low down, or signalling to someone.
+pick_up: caution
+drink: caution
+wave: caution
+phone_call: caution
+"*cellphone*": caution
+
+# Hurt, or a sign of fire.
+fall*: danger
+lie_down: danger
+smok*: danger
+"*extinguisher*": danger

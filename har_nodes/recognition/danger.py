@@ -1,0 +1,42 @@
+"""Which activities are dangerous: label patterns and their levels, from a YAML file."""
+
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from har_nodes.core.errors import InputError, suggest
+from har_nodes.core.files import read_yaml, resource
+from har_nodes.core.frames import UNKNOWN, Danger
+
+_LEVELS = {level.name.lower(): level for level in Danger}
+
+
+def read_danger(path: Path | str | None = None) -> dict[str, Danger]:
+    """Levels by pattern, from lines `pattern: level` or `level: [patterns]`; or the default list."""
+    path = Path(path or resource("config/danger.yaml"))
+    patterns: dict[str, Danger] = {}
+    for key, value in read_yaml(path).items():
+        name, names = (key, value or []) if isinstance(value, list | None) else (value, [key])
+        level = _LEVELS.get(str(name).strip().lower())
+        if level is None:
+            raise InputError(f"{path}: {key}: no level '{name}': {suggest(str(name), _LEVELS)}")
+        for each in names:
+            if type(each) not in (str, int):
+                raise InputError(f"{path}: {key}: {each!r} is not a label; put it in quotes")
+            pattern = str(each).strip().lower()
+            if pattern == UNKNOWN and level != Danger.CAUTION:
+                raise InputError(f"{path}: {UNKNOWN} is always caution")
+            if patterns.setdefault(pattern, level) != level:
+                raise InputError(f"{path}: '{pattern}' has two levels")
+    return patterns
+
+
+def match_levels(labels: Iterable[str], patterns: Mapping[str, Danger]) -> dict[str, Danger]:
+    """The level of each label that has one: by its exact name, else the worst pattern's."""
+    levels = {}
+    for label in labels:
+        name = label.lower()
+        matches = [level for pattern, level in patterns.items() if fnmatchcase(name, pattern)]
+        if name in patterns or matches:
+            levels[label] = patterns[name] if name in patterns else max(matches)
+    return levels
