@@ -12,7 +12,7 @@ _LEVELS = {level.name.lower(): level for level in Danger}
 
 
 def read_danger(path: Path | str | None = None) -> dict[str, Danger]:
-    """Levels by pattern, from lines `pattern: level` or `level: [patterns]`; or the default list."""
+    """Levels by pattern, from lines of `pattern: level` or `level: [patterns]`."""
     path = Path(path or resource("config/danger.yaml"))
     patterns: dict[str, Danger] = {}
     for key, value in read_yaml(path).items():
