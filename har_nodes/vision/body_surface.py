@@ -17,7 +17,10 @@ _NEIGHBOURS = np.array([(0, 1), (1, -1), (1, 0), (1, 1), (0, -1), (-1, 1), (-1, 
 
 
 class BodySurface:
-    """Evenly spaced pixels of a mask. `points` (n, 3) may be empty if none of them has depth."""
+    """Evenly spaced pixels of a mask, called nodes: none, if the mask has no depth.
+
+    `points` (n, 3) are their positions, and `thickness` (n,) their distances from the outline.
+    """
 
     def __init__(self, frame: RgbdFrame, box: tuple[int, int, int, int], mask: Array) -> None:
         left, top, width, height = box
@@ -32,6 +35,8 @@ class BodySurface:
         z = frame.depth[self.rows, self.columns] / 1000
         self.points = frame.camera.unproject(self.columns, self.rows, z)
         self._cell_size = z * step / frame.camera.fx
+        to_outline = cv2.distanceTransform(self._inside.view(np.uint8), cv2.DIST_L2, 3)
+        self.thickness = (self.at_nodes(to_outline) - 0.5) * self._cell_size
 
     def image(self, values: Array) -> Array:
         """A value for each node (n,) laid out as a small image, zero off the body."""
@@ -43,16 +48,19 @@ class BodySurface:
         """The reverse of `image`."""
         return image.ravel()[self._cells]
 
-    def thickness(self) -> Array:
-        """Metres (n,) from each node to the outline."""
-        cells = cv2.distanceTransform(self._inside.view(np.uint8), cv2.DIST_L2, 3)
-        return (self.at_nodes(cells) - 0.5) * self._cell_size
+    def middle(self, near: Array, radius: float) -> Array:
+        """The mean of the points within `radius` of `near`, of which there must be one."""
+        offsets = self.points - near
+        close = np.einsum("ij,ij->i", offsets, offsets) < radius**2
+        return close @ self.points / np.count_nonzero(close)
 
-    def walk(self, starts: Array) -> tuple[Array, Array]:
-        """For each node, the metres along the body to the nearest of `starts`, and that start.
+    def relief(self) -> Array:
+        """Metres (n,) by which each node stands in front of the farthest within three cells."""
+        z = self.points[:, 2].astype(np.float32)
+        return self.at_nodes(cv2.dilate(self.image(z), np.ones((7, 7), np.uint8))) - z
 
-        A node that cannot be reached gets an infinite distance and a negative start.
-        """
+    def walk(self, starts: Array) -> Array:
+        """Metres (k, n) along the body from each of k nodes; infinite where there is no way."""
         count = len(self._cells)
         nodes = np.arange(count, dtype=np.int32)
         offsets = _NEIGHBOURS @ (self._inside.shape[1], 1)
@@ -64,7 +72,4 @@ class BodySurface:
         cost = np.sqrt(run**2 + rise**2) + STEP_COST * np.maximum(rise - STEP_IN_DEPTH, 0)
         firsts = np.arange(0, 8 * count + 1, 8, dtype=np.int32)
         graph = csr_matrix((cost.ravel(), neighbours.ravel(), firsts), (count, count))
-        distance, _, start = dijkstra(
-            graph, indices=starts, min_only=True, return_predecessors=True
-        )
-        return distance, start
+        return dijkstra(graph, indices=starts)
