@@ -34,6 +34,8 @@ class Method(ABC):
     """One way from frames to labels: its live stages, its training and its verdict on a clip."""
 
     SETTINGS: ClassVar[type[Settings]]
+    #: The descriptor's column, if any, for the upper body's height in metres above a fixed level.
+    HEIGHT: ClassVar[int | None] = None
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe

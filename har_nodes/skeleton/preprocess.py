@@ -1,0 +1,141 @@
+"""Raw skeletons to clean ones: gaps filled, smoothed, with standard limb lengths."""
+
+from collections import deque
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from har_nodes.core.errors import InputError
+from har_nodes.core.frames import SECOND, Array, SkeletonFrame
+from har_nodes.core.joints import Joint
+from har_nodes.core.limits import MAX_RANGE
+from har_nodes.core.settings import Settings, setting
+from har_nodes.skeleton.body import LENGTHS, REST, TO_BONES, TO_JOINTS, completion
+from har_nodes.skeleton.timeline import Ring, Roster, carry
+
+MIN_JOINTS = 5  # fewer say nothing about a pose
+SIZES = (0.3, 2.0)  # of the standard body; a skeleton outside these is not a person's
+RELAX = 2.0  # seconds in which an unseen limb sinks most of the way to its resting pose
+MAX_SAMPLES = 32  # in one LOESS fit
+
+_SUM = np.ones((3, 1), np.float32)
+_LENGTHS = LENGTHS[:, None]
+_SIZE = ((LENGTHS > 0) / LENGTHS.sum()).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class PreprocessSettings(Settings):
+    smoothing: float = setting(0.3, "Seconds of the past that LOESS fits; 0 for none.", (0, 2))
+    max_gap: float = setting(0.5, "Seconds for which a lost skeleton keeps its pose.", (0, 5))
+
+
+class Preprocessor:
+    """A stage: `SkeletonFrame` in and out, using no later frame.
+
+    Each person comes out with all twenty joints, or with none (NaN) if there is no usable
+    skeleton. The hip centre stays where it was seen. Joints that were made up have confidence 0.
+    """
+
+    def __init__(self, settings: PreprocessSettings | None = None) -> None:
+        self.settings = settings or PreprocessSettings()
+        self._roster = Roster()
+        self._ring = Ring(MAX_SAMPLES, 3 * len(Joint))
+        self._steps: deque[int] = deque(maxlen=MAX_SAMPLES - 1)  # milliseconds, newest first
+        self._bones = np.zeros((0, len(Joint), 3), np.float32)  # the latest, unsmoothed
+        self._unseen = np.zeros(0)  # seconds since each row's last usable skeleton
+        self._all_seen = False
+
+    def __call__(self, frame: SkeletonFrame) -> SkeletonFrame:
+        people = len(frame.tracks)
+        seen = _seen_joints(frame.positions)
+        self._follow(frame)
+        if not people:
+            return frame
+
+        bones = TO_BONES @ frame.positions if seen is None else self._complete(frame, seen)
+        sizes = (np.sqrt((bones * bones) @ _SUM)[..., 0] @ _SIZE).tolist()
+        usable = [SIZES[0] < size < SIZES[1] for size in sizes]
+        steady = self._all_seen and all(usable) and people == len(self._bones)
+        if steady:
+            self._bones = bones
+        else:
+            self._bridge_gaps(bones, np.flatnonzero(usable))
+
+        self._ring.push(self._bones.reshape(len(self._bones), -1))
+        weights = loess_weights(tuple(self._steps), self.settings.smoothing)
+        smooth = (weights @ self._ring.last(len(weights))[:people]).reshape(people, -1, 3)
+        scale = _LENGTHS / np.sqrt((smooth * smooth) @ _SUM + 1e-12)
+        scale[:, Joint.HIP_CENTER] = 1
+        positions = TO_JOINTS @ (smooth * scale)
+
+        confidence = frame.confidence if seen is None else np.where(seen, frame.confidence, 0)
+        if not steady:
+            positions[self._unseen[:people] > self.settings.max_gap] = np.nan
+            confidence = np.where(np.array(usable)[:, None], confidence, 0)
+        return SkeletonFrame(frame.stamp, frame.frame_id, frame.tracks, positions, confidence)
+
+    def _follow(self, frame: SkeletonFrame) -> None:
+        former = self._roster.update(frame.stamp, frame.tracks)
+        if former is not None:
+            self._ring.rearrange(former, np.zeros((len(frame.tracks), 1), np.float32))
+            self._bones = carry(self._bones, former, REST)
+            self._unseen = carry(self._unseen, former, np.inf)
+            self._all_seen = False
+        if self._roster.restarted or not frame.tracks:
+            self._steps.clear()
+        else:
+            self._steps.appendleft(round(self._roster.step * 1000 / SECOND))
+
+    def _complete(self, frame: SkeletonFrame, seen: Array) -> Array:
+        """Bones (people, 20, 3) with the gaps filled; zero for someone with too few joints."""
+        last = self._bones[: len(seen)]
+        last = last + (REST - last) * min(self._roster.step / SECOND / RELAX, 1)
+        known = np.concatenate([np.where(seen[..., None], frame.positions, 0), last], axis=1)
+        bones = np.zeros_like(last)
+        for row, joints in enumerate(map(bytes, seen)):
+            if joints.count(1) >= MIN_JOINTS:
+                bones[row] = completion(joints) @ known[row]
+        return bones
+
+    def _bridge_gaps(self, bones: Array, usable: Array) -> None:
+        """Take the `usable` rows of `bones`, while everyone else keeps their last pose."""
+        found = usable[self._unseen[usable] > self.settings.max_gap]
+        self._ring.last(MAX_SAMPLES)[found] = bones[found].reshape(-1, 1, 3 * len(Joint))
+        self._bones[usable] = bones[usable]
+        self._unseen += self._roster.step / SECOND
+        self._unseen[usable] = 0
+        self._all_seen = len(usable) == len(self._bones)
+
+
+def _seen_joints(positions: Array) -> Array | None:
+    """Which joints (people, 20) were measured, or None if all were.
+
+    Trackers mark a lost joint with NaN or put it at the camera's own centre.
+    """
+    ranges = np.abs(positions) @ _SUM
+    if not ranges.size or (ranges.max() < MAX_RANGE and ranges.min() > 0):
+        return None
+    seen = (ranges > 0) & (ranges < MAX_RANGE)
+    far = np.isfinite(ranges) & (ranges >= MAX_RANGE)
+    if np.count_nonzero(far) > np.count_nonzero(seen):
+        raise InputError(
+            f"joints are about {np.median(np.abs(positions[far[..., 0]]).max(axis=1)):.0f} m "
+            "from the camera: positions must be in metres, not millimetres"
+        )
+    return seen[..., 0]
+
+
+@lru_cache(maxsize=1024)
+def loess_weights(steps: tuple[int, ...], span: float) -> Array:
+    """The filter, oldest sample first, that gives a quadratic tricube fit's value at the newest.
+
+    `steps` are the milliseconds between samples, newest first; `span` is in seconds.
+    """
+    ages = np.cumsum((0, *steps)) / 1000
+    ages = ages[ages < span][::-1] / span
+    if len(set(ages.tolist())) <= 3:  # a parabola passes through any three points
+        return np.ones(1, np.float32)
+    powers = ages ** np.arange(3)[:, None]
+    weighted = powers * (1 - ages**3) ** 3
+    return np.linalg.solve(weighted @ powers.T, weighted)[0].astype(np.float32)
