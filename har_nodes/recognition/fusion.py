@@ -47,7 +47,7 @@ class Fusion:
         self._sights.append(_Sight(frame.stamp, people, self._rule(frame)))
 
     def complete(self, frame: ActivityFrame) -> ActivityFrame:
-        """`frame`, with the people and falls in the silhouettes of its stamp, or the last before."""
+        """`frame`, with the people and falls in the silhouettes of its stamp, or just before."""
         said = self._said if frame.stamp >= self._stamp else {}
         self._said, self._stamp = {}, frame.stamp
         sight = next((each for each in reversed(self._sights) if each.stamp <= frame.stamp), None)
