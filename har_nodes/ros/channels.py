@@ -1,0 +1,77 @@
+"""The topics that carry frames: each one's name, message type and conversion."""
+
+from array import array
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from har_nodes.recordings import messages
+from rgbd_har.msg import ActivityLabelArray, DescriptorArray, SkeletonArray
+
+T = TypeVar("T")
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+#: Where the classifier announces its model's settings, as JSON.
+RECIPE_TOPIC = "model/recipe"
+
+_TYPECODES = {
+    "float": "f",
+    "double": "d",
+    "uint8": "B",
+    "int16": "h",
+    "uint16": "H",
+    "int32": "i",
+    "uint32": "I",
+}
+
+
+@dataclass(frozen=True)
+class Channel(Generic[T]):
+    topic: str
+    message_type: Any
+    encode: Callable[[T, messages.New], Any]
+    decode: Callable[[Any], T]
+    backlog: int = 100  # messages kept while a listener is busy, to be counted and dropped
+
+
+RAW_SKELETONS = Channel(
+    "skeletons/raw", SkeletonArray, messages.encode_skeletons, messages.decode_skeletons
+)
+SKELETONS = Channel(
+    "skeletons", SkeletonArray, messages.encode_skeletons, messages.decode_skeletons
+)
+DESCRIPTORS = Channel(
+    "descriptors", DescriptorArray, messages.encode_descriptors, messages.decode_descriptors, 30
+)
+ACTIVITIES = Channel(
+    "activities", ActivityLabelArray, messages.encode_activities, messages.decode_activities
+)
+
+
+@cache
+def message_type(name: str) -> Any:
+    """The class of a type such as `std_msgs/msg/Header`."""
+    module, _, kind = name.rpartition("/")
+    return getattr(import_module(module.replace("/", ".")), kind)
+
+
+@cache
+def _number_lists(name: str) -> list[tuple[str, str]]:
+    kinds = {f"sequence<{kind}>": code for kind, code in _TYPECODES.items()}
+    fields = message_type(name).get_fields_and_field_types()
+    return [(field, kinds[kind]) for field, kind in fields.items() if kind in kinds]
+
+
+def new(name: str, /, **fields: Any) -> Any:
+    """An rclpy message. Lists of numbers may be NumPy arrays."""
+    for field, code in _number_lists(name):
+        if field in fields:
+            # rclpy copies an array.array whole, but anything else one number at a time.
+            fields[field] = array(code, np.asarray(fields[field], code).tobytes())
+    return message_type(name)(**fields)

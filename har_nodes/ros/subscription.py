@@ -1,0 +1,63 @@
+"""A subscription that suits its publishers and never works through a queue."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node, SubscriptionEventCallbacks
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
+
+
+class NewestOnly:
+    """Calls `callback(message, dropped)` with the newest message, and how many it skipped.
+
+    A reliable subscriber hears nothing from a best-effort publisher, and a best-effort one loses
+    large messages. So this is reliable for as long as every publisher is; see `match`.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        message_type: Any,
+        topic: str,
+        callback: Callable[[Any, int], None],
+        backlog: int,
+    ) -> None:
+        self.topic = node.resolve_topic_name(topic)
+        self._node, self._type, self._callback, self._backlog = (
+            node,
+            message_type,
+            callback,
+            backlog,
+        )
+        self._subscription: Any = None
+        self.match()
+
+    def match(self) -> None:
+        """Subscribe anew if the publishers have changed."""
+        offers = self._node.get_publishers_info_by_topic(self.topic)
+        lossy = any(
+            each.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for each in offers
+        )
+        if offers or not self._subscription:
+            self._subscribe(ReliabilityPolicy.BEST_EFFORT if lossy else ReliabilityPolicy.RELIABLE)
+
+    def _subscribe(self, reliability: ReliabilityPolicy) -> None:
+        if self._subscription:
+            if self._subscription.qos_profile.reliability == reliability:
+                return
+            self._node.destroy_subscription(self._subscription)
+        self._subscription = self._node.create_subscription(
+            self._type,
+            self.topic,
+            self._take,
+            QoSProfile(depth=self._backlog, reliability=reliability),
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+        )
+
+    def _take(self, message: Any) -> None:
+        dropped, newest = 0, None
+        with self._subscription.handle as handle:
+            while dropped < self._backlog and (taken := handle.take_message(self._type, True)):
+                dropped, newest = dropped + 1, taken[0]
+        self._callback(deserialize_message(newest, self._type) if newest else message, dropped)

@@ -1,0 +1,47 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+    os.environ.setdefault(name, "1")
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public recordings."""
+    if not os.environ.get("HAR_DATA"):
+        pytest.skip("HAR_DATA is not set")
+    return Path(os.environ["HAR_DATA"])
+
+
+@pytest.fixture
+def ros():
+    """A private ROS graph; see support/ros.py."""
+    pytest.importorskip("rclpy")
+    from support.ros import Graph
+
+    graph = Graph()
+    yield graph
+    graph.close()
+
+
+@pytest.fixture(scope="session")
+def har():
+    """Runs the `har` command. It must succeed or, with `fails=True`, fail without a traceback."""
+
+    def run(*arguments, fails=False, **options):
+        command = [sys.executable, "-m", "har_nodes", *map(str, arguments)]
+        result = subprocess.run(command, capture_output=True, text=True, **options)
+        assert (result.returncode != 0) == fails, result.stdout + result.stderr
+        assert "Traceback" not in result.stderr, result.stderr
+        return result
+
+    return run
