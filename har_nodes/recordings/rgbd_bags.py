@@ -1,0 +1,101 @@
+"""Bags of depth and colour images: reading any driver's, and writing our own."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import cv2
+
+from har_nodes.core.errors import InputError
+from har_nodes.core.frames import RgbdFrame
+from har_nodes.core.transforms import Transforms
+from har_nodes.recordings.bag_topics import BagTopics, find_images
+from har_nodes.recordings.bags import Bag, BagWriter, open_bag, write_bag
+from har_nodes.recordings.messages import encode_header
+from har_nodes.recordings.rgbd_messages import (
+    COLOR_INFO,
+    COMPRESSED_IMAGE,
+    DEPTH,
+    DEPTH_INFO,
+    Assembler,
+    encode_image,
+    encode_info,
+)
+from har_nodes.vision.presets import Preset, info_topic, preset_for
+
+log = logging.getLogger(__name__)
+
+_PATIENCE = 0.5  # seconds that depth waits for its colour: nobody is waiting for a bag
+
+
+def static_transforms(bag: Bag) -> Transforms:
+    transforms = Transforms()
+    topics = [name for name in bag.topics if name.endswith("tf_static")]
+    for _, _, message in bag.messages(topics):
+        for each in message.transforms:
+            try:
+                transforms.add(each, static=True)
+            except InputError as error:
+                log.warning("%s: %s", bag.path, error)
+    return transforms
+
+
+def read_rgbd(path: Path, topics: BagTopics | None = None) -> Iterator[RgbdFrame]:
+    """A bag's frames, paired and registered. Bad ones are skipped, with a warning a fault."""
+    with open_bag(path) as bag:
+        found = find_images(bag, topics or BagTopics())
+        if DEPTH not in found:
+            raise InputError(
+                f"{path}: no depth images among {', '.join(bag.topics) or 'no topics'}"
+            )
+        if DEPTH_INFO not in found:
+            raise InputError(f"{path}: no camera info: expected {info_topic(found[DEPTH])}")
+        extrinsics = preset_for(found[DEPTH]).extrinsics
+        assembler = Assembler(found, static_transforms(bag), extrinsics, _PATIENCE)
+        count, warned = 0, set()
+        for frames in _feed(bag, assembler):
+            count += len(frames)
+            # A bag that gives nothing at all ends in one error instead.
+            for role, problem in assembler.problems.items() if count else ():
+                if (fault := (role, problem.split(": ")[1])) not in warned:
+                    warned.add(fault)
+                    log.warning("%s: after %d frames: %s", path, count, problem)
+            yield from frames
+        if not count:
+            raise InputError(f"{path}: {assembler.problems[DEPTH]}")
+
+
+def _feed(bag: Bag, assembler: Assembler) -> Iterator[list[RgbdFrame]]:
+    """The frames that each message completes."""
+    topics = assembler.topics
+    # A recording may begin with an image, or hold its camera info only once and late.
+    for role in topics.keys() & {DEPTH_INFO, COLOR_INFO}:
+        _, received, info = next(bag.messages([topics[role]]))
+        assembler.add(role, info, received)
+    for topic, received, message in bag.messages(set(topics.values())):
+        for role in (role for role in topics if topics[role] == topic):
+            assembler.add(role, message, received)
+        yield list(assembler.frames())
+    yield list(assembler.frames(flush=True))
+
+
+def add_rgbd(bag: BagWriter, frame: RgbdFrame, jpeg: bool = True) -> None:
+    """Write one frame on the topics that the bridge takes when no preset is named."""
+    depth, color, info = Preset().depth_topic, Preset().color_topic, encode_info(frame, bag.new)
+    bag.write(info_topic(depth), frame.stamp, info)
+    if frame.color is not None:
+        bag.write(info_topic(color), frame.stamp, info)
+        if jpeg:
+            data = cv2.imencode(".jpg", frame.color, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].ravel()
+            header, kind = encode_header(frame, bag.new), "bgr8; jpeg compressed bgr8"
+            image = bag.new(COMPRESSED_IMAGE, header=header, format=kind, data=data)
+            bag.write(f"{color}/compressed", frame.stamp, image)
+        else:
+            bag.write(color, frame.stamp, encode_image(frame, frame.color, bag.new))
+    bag.write(depth, frame.stamp, encode_image(frame, frame.depth, bag.new))
+
+
+def write_rgbd(path: Path, frames: Iterable[RgbdFrame]) -> None:
+    with write_bag(path) as bag:
+        for frame in frames:
+            add_rgbd(bag, frame)
