@@ -28,7 +28,6 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <exec_depend>python3-click</exec_depend>
-  <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>

@@ -18,12 +18,11 @@ setup(
     packages=[*find_packages(include=["har_nodes*"]), "har_nodes.config", "har_nodes.msg"],
     package_dir={"har_nodes.config": "config", "har_nodes.msg": "msg"},
     package_data={
-        "": ["*.npz", "*.html", "*.css", "*.js", "*.msg"],
+        "": ["*.npz", "*.npy", "*.html", "*.css", "*.js", "*.msg"],
         "har_nodes.config": ["**/*"],
     },
     install_requires=[
         "click>=8.0",
-        "joblib",
         "matplotlib",
         "numpy>=1.21",
         "opencv-python-headless>=4.5",

@@ -25,3 +25,5 @@ class Take:
     origin: int  # the stamp of the recording's first frame
     frames: Sequence[Any]  # those that hold this person, and nobody else; stamps rise
     intervals: tuple[Interval, ...]
+    duration: float = 0.0  # seconds from the recording's first frame to its last
+    ignored: tuple[Interval, ...] = ()  # dropped stretches, neither trained on nor scored

@@ -77,7 +77,7 @@ def _take(folder: Path, frames: list[Any], rows: list[LabelRow]) -> Take:
     duration = (max(frame.stamp for frame in frames) - origin) / SECOND
     intervals = [_interval(row, duration, _place(folder, row)) for row in rows]
     kept = tuple(each for each in intervals if each.label not in (DROP, UNKNOWN))
-    if dropped := [each for each in intervals if each.label == DROP]:
+    if dropped := tuple(each for each in intervals if each.label == DROP):
         times = [(frame.stamp - origin) / SECOND for frame in own]
         own = [
             frame
@@ -85,7 +85,7 @@ def _take(folder: Path, frames: list[Any], rows: list[LabelRow]) -> Take:
             if _covers(kept, time) or not _covers(dropped, time)
         ]
     name = str(folder / first.recording)
-    return Take(name, folder.resolve().name, first.subject, origin, own, kept)
+    return Take(name, folder.resolve().name, first.subject, origin, own, kept, duration, dropped)
 
 
 def _covers(intervals: Iterable[Interval], time: float) -> bool:

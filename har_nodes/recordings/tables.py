@@ -80,9 +80,7 @@ class Table:
         if not self.line:
             raise InputError(f"{self.path}: the file is empty")
         self.line = nearest_line
-        raise self.error(
-            f"no header with the column{'s' * (len(nearest) > 1)} {', '.join(nearest)}"
-        )
+        raise self.error(f"the header lacks {', '.join(nearest)}; it needs {','.join(required)}")
 
     def __iter__(self) -> Iterator[list[str]]:
         """Each row that is not blank, as long as the header."""

@@ -2,6 +2,7 @@
 
 import time
 
+import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
@@ -50,9 +51,7 @@ class Health:
         now = time.monotonic()
         recent, period, self._recent, self._since = self._recent, now - self._since, [], now
         problems, self._unseen = {**self._unseen, **self._problems}.values(), {}
-        latency, work = (
-            (sum(each) / len(recent) for each in zip(*recent, strict=True)) if recent else (0, 0)
-        )
+        latency, work = np.mean(recent or [(0, 0)], axis=0)
         values = {
             "rate_hz": f"{len(recent) / period:.1f}",
             "latency_ms": f"{latency * 1e3:.1f}",
