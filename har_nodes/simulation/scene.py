@@ -14,6 +14,7 @@ from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.room import Room, Viewpoint
 
 FRAME_ID = "camera_depth_optical_frame"
+NOISE, DROPOUT = 0.004, 0.005
 _BATCH = 256  # frames posed at once
 
 #: A tracker is surest of the trunk, and least sure of hands and feet.
@@ -80,7 +81,7 @@ class Scene:
             yield from self._pose(cast, times)
 
     def skeletons(
-        self, rate: float = 30.0, noise: float = 0.004, dropout: float = 0.005
+        self, rate: float = 30.0, noise: float = NOISE, dropout: float = DROPOUT
     ) -> Iterator[SkeletonFrame]:
         """What a skeleton tracker reports. It sees through furniture and beyond the image's edge.
 
@@ -93,7 +94,7 @@ class Scene:
             joints = moment.joints + jitter * rng.standard_normal(moment.joints.shape)
             joints[rng.random(joints.shape[:2]) < missing] = math.nan
             tracks = tuple(actor.track for actor in moment.actors)
-            yield SkeletonFrame.of(moment.stamp, tracks, joints, FRAME_ID)
+            yield SkeletonFrame.of(moment.stamp, tracks, joints.round(4), FRAME_ID)
 
     def _entering(self) -> Iterable[Actor]:
         if isinstance(self.actors, list | tuple):

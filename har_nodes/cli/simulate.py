@@ -1,0 +1,174 @@
+"""`har simulate`: scripted people as a skeleton file, a bag or a data set, with true labels."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from har_nodes.cli.options import PATH, options_from
+from har_nodes.core.errors import InputError, suggest
+from har_nodes.core.files import atomic
+from har_nodes.core.limits import MAX_PEOPLE
+from har_nodes.core.progress import progress
+from har_nodes.core.settings import Settings, setting
+
+if TYPE_CHECKING:
+    from har_nodes.recordings.labels import LabelRow
+    from har_nodes.simulation.scene import Scene
+
+TRUE_IDS_TOPIC = "/truth/track_ids"
+
+
+@dataclass(frozen=True)
+class Options(Settings):
+    scene: str = setting("", "demo (the default), routine, crowd, traffic, or one activity.")
+    subject: int = setting(1, "Whose body and manner, for routine or an activity.", (1, 10**6))
+    people: int = setting(4, "How many are in the crowd.", (1, MAX_PEOPLE))
+    seconds: float = setting(0.0, "Cut the scene here. A crowd or traffic lasts 60.", (0, 10**6))
+    subjects: int = setting(0, "Write a data set of this many subjects.", (0, 1000))
+    takes: int = setting(2, "Of each scene, by each subject of a data set.", (1, 1000))
+    images: bool = setting(False, "Write depth and colour images in place of skeletons.")
+    color: bool = setting(True, "Whether images have colour as well as depth.")
+    width: int = setting(640, "Of the images, which are 4:3.", (64, 1920))
+    rate: float = setting(0.0, "Frames a second. [default: 30, or 15 for images]", (0, 1000))
+    camera_height: float = setting(1.5, "Metres above the floor.", (0.2, 2.9))
+    tilt: float = setting(10.0, "Degrees by which the camera looks down.", (-30, 90))
+    noise: float = setting(1.0, "Scales the sensor's noise and dropouts; 0 is perfect.", (0, 10))
+    seed: int = setting(0, "The same seed gives the same recording.", (0, 2**31))
+
+
+@click.command()
+@click.argument("target", type=PATH)
+@options_from(Options)
+def command(target: Path, **values: Any) -> None:
+    """Write scripted people to TARGET, and their true labels to labels.csv beside it.
+
+    TARGET is a skeleton file (.csv, .csv.gz) or a bag (.mcap, .db3, or a folder). With --subjects
+    it is a new data set, and --scene lists its activities, such as walk,wave,fall.
+
+    \b
+    har simulate demo.csv
+    har simulate crowd.mcap --scene crowd --images --seconds 10
+    har simulate cell --subjects 4 --scene walk,wave,pick_up
+    """
+    options = Options(**values)
+    rows = _data_set(target, options) if options.subjects else _recording(target, options)
+    labels = (target if options.subjects else target.parent) / "labels.csv"
+    click.echo(f"Wrote {target}, and {len(rows)} true labels to {labels}.")
+
+
+def _recording(target: Path, options: Options) -> list["LabelRow"]:
+    from har_nodes.recordings.labels import LABELS_FILE, read_labels, write_labels
+
+    if target.name.lower() == LABELS_FILE:
+        raise InputError(f"{target}: that name is for the labels; choose another")
+    scene = _scene(options.scene or "demo", options)
+    listed = read_labels(target.parent) if (target.parent / LABELS_FILE).exists() else []
+    rows = _write(target, scene, options)
+    write_labels(target.parent, [row for row in listed if row.recording != target.name] + rows)
+    return rows
+
+
+def _data_set(target: Path, options: Options) -> list["LabelRow"]:
+    from har_nodes.recordings.labels import write_labels
+    from har_nodes.simulation.scripts import ACTIVITIES
+
+    if target.exists():
+        raise InputError(f"{target}: exists already; a data set is written to a new folder")
+    names = dict.fromkeys(name.strip() for name in (options.scene or "routine").split(","))
+    for name in names:
+        if name not in ("routine", *ACTIVITIES):
+            raise InputError(f"no activity '{name}': {suggest(name, ('routine', *ACTIVITIES))}")
+    takes = [
+        (name, subject, take)
+        for subject in range(1, options.subjects + 1)
+        for name in names
+        for take in range(1, options.takes + 1)
+    ]
+    suffix = ".mcap" if options.images else ".csv.gz"
+    rows = []
+    with atomic(target) as folder:
+        folder.mkdir()
+        for name, subject, take in progress(takes, "Simulating", "take"):
+            own = replace(options, subject=subject, seed=(1000 * options.seed + take) % 2**31)
+            file = folder / f"{name}_s{subject:02}_t{take}{suffix}"
+            rows += _write(file, _scene(name, own), own)
+        write_labels(folder, rows)
+    return rows
+
+
+def _scene(name: str, options: Options) -> "Scene":
+    from har_nodes.simulation import scripts
+    from har_nodes.simulation.room import Viewpoint
+
+    seed, seconds = options.seed, options.seconds or 60.0
+    if name == "demo":
+        scene = scripts.demo(seed)
+    elif name == "routine":
+        scene = scripts.routine(options.subject, seed)
+    elif name == "crowd":
+        scene = scripts.crowd(options.people, seconds, seed)
+    elif name == "traffic":
+        scene = scripts.traffic(seconds, seed=seed)
+    elif name in scripts.ACTIVITIES:
+        scene = scripts.take(name, options.subject, seed)
+    else:
+        known = ("demo", "routine", "crowd", "traffic", *scripts.ACTIVITIES)
+        raise InputError(f"no scene '{name}': {suggest(name, known)}")
+    return replace(
+        scene,
+        seconds=min(options.seconds or scene.duration, scene.duration),
+        viewpoint=Viewpoint(height=options.camera_height, tilt=options.tilt),
+    )
+
+
+def _write(path: Path, scene: "Scene", options: Options) -> list["LabelRow"]:
+    """Write one recording, and give its rows for `labels.csv`."""
+    from har_nodes.recordings.labels import LabelRow
+    from har_nodes.recordings.skeleton_files import write_skeletons
+    from har_nodes.simulation.scene import DROPOUT, NOISE
+
+    rate = options.rate or (15.0 if options.images else 30.0)
+    if options.images:
+        _write_images(path, scene, rate, options)
+    else:
+        frames = scene.skeletons(rate, NOISE * options.noise, DROPOUT * options.noise)
+        counted = progress(frames, path.name, "frame", round(scene.duration * rate))
+        write_skeletons(path, counted, confidence=False)
+    labels = list(scene.labels())
+    alone = all(track == 1 for track, _ in labels)
+    return [
+        LabelRow(
+            path.name,
+            f"simulated-{options.subject if alone else track}",
+            each.label,
+            start,
+            end,
+            None if alone else track,  # so that any tracker's id will do
+        )
+        for track, each in labels
+        for start, end in [(round(each.start, 3), round(each.end, 3))]
+        if start < min(end, scene.duration - 1 / rate)
+    ]
+
+
+def _write_images(path: Path, scene: "Scene", rate: float, options: Options) -> None:
+    import cv2
+    import numpy as np
+
+    from har_nodes.recordings.bags import write_bag
+    from har_nodes.recordings.rgbd_bags import add_rgbd
+    from har_nodes.simulation.camera import Sensor, film
+
+    sensor = Sensor(options.width, options.width * 3 // 4, rate, options.color)
+    faults = {name: getattr(sensor, name) * options.noise for name in ("noise", "holes", "flying")}
+    shots = film(scene, replace(sensor, **faults))
+    with write_bag(path) as bag:
+        for shot in progress(shots, path.name, "frame", round(scene.duration * rate)):
+            add_rgbd(bag, shot.frame)
+            # Plain bytes, since an image message would be taken for one of the camera's.
+            png = cv2.imencode(".png", shot.ids.clip(0).astype(np.uint16))[1].ravel()
+            layout = bag.new("std_msgs/msg/MultiArrayLayout", dim=[], data_offset=0)
+            message = bag.new("std_msgs/msg/UInt8MultiArray", layout=layout, data=png)
+            bag.write(TRUE_IDS_TOPIC, shot.frame.stamp, message)
