@@ -86,7 +86,8 @@ def skin_mask(probability: Array) -> Array:
 
 def _density(bins: Array) -> Array:
     counts = np.bincount(bins, minlength=BINS * BINS).astype(np.float32) / max(len(bins), 1)
-    return cv2.GaussianBlur(counts.reshape(BINS, BINS), (5, 5), 1.0).ravel()
+    # Never zero: a running mean would decay into denormal numbers, which are slow.
+    return cv2.GaussianBlur(counts.reshape(BINS, BINS), (5, 5), 1.0).ravel() + 1e-12
 
 
 def _posterior(skin: Array, other: Array, prior: float) -> Array:

@@ -26,7 +26,7 @@ EXTREMITY = 0.6
 GUESS = 0.2  # where the limb usually is
 
 END_RADIUS = 0.08  # metres of surface that are averaged into a hand or a foot
-UNDER_SKIN = np.array([0.09, 0.02, 0.02, 0.0, 0.0])  # metres from the surface to each joint
+UNDER_SKIN = np.array([0.09, 0.02, 0.02, 0.05, 0.05])  # metres from the surface to each joint
 
 
 @dataclass
@@ -61,7 +61,7 @@ class SkinJoints:
         body = body_points(points, head, person.up)
         on_head = squared(body) < HEAD_RADIUS**2
 
-        skin = np.zeros(len(points), bool)
+        skin: Array = np.zeros(len(points), bool)
         if frame.color is not None:
             on_face = on_head & (np.abs(body[:, 0]) < 0.06) & (body[:, 1] < 0.04)
             probability = person.skin(frame.color[surface.rows, surface.columns], on_face)
