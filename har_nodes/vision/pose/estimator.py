@@ -1,0 +1,116 @@
+"""The stage from an RGB-D frame and its silhouettes to skeletons."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from har_nodes.core.errors import InputError
+from har_nodes.core.frames import (
+    SECOND,
+    Array,
+    RgbdFrame,
+    Silhouette,
+    SilhouetteFrame,
+    SkeletonFrame,
+)
+from har_nodes.core.joints import Joint
+from har_nodes.vision.pose import trust
+from har_nodes.vision.pose.body import FROM_LANDMARKS, as_kinect, trunk_axes
+from har_nodes.vision.pose.lifting import lift
+from har_nodes.vision.pose.network import Crop, Network
+
+MARGIN = 1.3  # the crop's side, over the silhouette's longer one
+DARK = 12  # of 255: a person with no brighter pixel is not worth the network's time
+MIN_PRESENCE = 0.5
+MIN_AGREEMENT = 0.2
+MAX_AGE = SECOND // 2  # for which a skeleton stands in while its person waits for a turn
+
+_NO_JOINTS = np.full((len(Joint), 3), np.nan)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Pose:
+    stamp: int
+    centroid: Array  # of the silhouette at that time
+    joints: Array
+    confidence: Array
+
+
+class PoseEstimator:
+    """Gives a row for every silhouette, under its track id; all NaN if there is no usable pose.
+
+    With a `budget`, in seconds of CPU time a frame, people take turns once it is spent. Whoever
+    waits keeps their last pose, moved with their silhouette, at low confidence.
+    """
+
+    def __init__(self, weights: Path | str = "", budget: float = 0.0) -> None:
+        self._network = Network(weights)
+        self._budget = budget or np.inf
+        self._poses: dict[int, _Pose] = {}
+        #: How many people had to wait in the latest frame.
+        self.waiting = 0
+
+    def __call__(self, frame: RgbdFrame, silhouettes: SilhouetteFrame) -> SkeletonFrame:
+        people = silhouettes.silhouettes
+        for person in people:
+            _check(person, frame)
+        tracks = tuple(person.track for person in people)
+        # The order of `_poses` is the order of turns, and newcomers go first.
+        kept = {t: p for t, p in self._poses.items() if t in tracks and p.stamp < frame.stamp}
+        turns = [track for track in tracks if track not in kept] + list(kept)
+        self._poses, self.waiting = kept, len(turns)
+        began = time.thread_time()
+        for served, track in enumerate(turns, 1):
+            person = people[tracks.index(track)]
+            joints, sure = self._estimate(frame, person) or (_NO_JOINTS, np.zeros(len(Joint)))
+            self._poses.pop(track, None)
+            self._poses[track] = _Pose(frame.stamp, person.centroid, joints, sure)
+            self.waiting -= 1
+            if (time.thread_time() - began) * (served + 1) / served > self._budget:
+                break
+
+        positions = np.full((len(people), len(Joint), 3), np.nan, np.float32)
+        confidence = np.zeros((len(people), len(Joint)), np.float32)
+        for row, person in enumerate(people):
+            pose = self._poses.get(person.track)
+            if pose and frame.stamp - pose.stamp <= MAX_AGE:
+                positions[row] = pose.joints + (person.centroid - pose.centroid)
+                confidence[row] = pose.confidence * (1 if pose.stamp == frame.stamp else trust.LOW)
+        return SkeletonFrame(frame.stamp, frame.frame_id, tracks, positions, confidence)
+
+    def _estimate(self, frame: RgbdFrame, person: Silhouette) -> tuple[Array, Array] | None:
+        """One person's joints (20, 3) and their confidence (20,), if both sensors agree on them."""
+        left, top, width, height = person.box
+        if frame.color is None or not person.centroid[2] > 0 or not len(person.points):
+            return None
+        if frame.color[top : top + height : 8, left : left + width : 8].max() < DARK:
+            return None
+        middle = np.array([left + width / 2, top + height / 2])
+        found = self._network(frame.color, Crop(middle, MARGIN * max(width, height)))
+        if found.presence < MIN_PRESENCE:
+            return None
+        pixels, guess = FROM_LANDMARKS @ found.pixels, FROM_LANDMARKS @ found.shape[:, 2]
+        lifted = lift(pixels, guess, person, frame.depth, frame.camera)
+        if lifted is None:
+            return None
+        inside = trust.in_view(pixels, frame.camera)
+        visible = FROM_LANDMARKS @ found.visible * inside
+        axes = trunk_axes(lifted.points)
+        agreement = trust.agreement(lifted, axes, visible, person)
+        if agreement < MIN_AGREEMENT:
+            return None
+        view = trust.view_quality(lifted.points, axes, inside, person, frame.camera)
+        confidence = trust.joint_confidence(lifted, visible) * found.presence * agreement * view
+        joints = np.where(inside[:, None], as_kinect(lifted.points, axes), np.nan)
+        return joints, confidence * inside
+
+
+def _check(person: Silhouette, frame: RgbdFrame) -> None:
+    left, top, width, height = person.box
+    rows, columns = frame.depth.shape
+    if not (0 <= left < left + width <= columns and 0 <= top < top + height <= rows):
+        raise InputError(
+            f"track {person.track}'s box {person.box} is not inside the {columns} x {rows} image"
+        )

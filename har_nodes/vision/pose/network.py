@@ -1,0 +1,93 @@
+"""BlazePose's landmark network, on a square crop of a colour image."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from har_nodes.core.errors import InputError
+from har_nodes.core.frames import Array
+from har_nodes.vision.pose.weights import read_weights
+
+SIDE = 256  # of the network's input, in pixels
+LANDMARKS = 33
+
+# Tensors of the one file that `read_weights` accepts: landmarks, presence, landmarks in metres.
+_OUTPUTS = (337, 342, 339)
+
+
+@dataclass(frozen=True, slots=True)
+class Crop:
+    """A square in the image. The network expects the hips in the middle and the head at the top."""
+
+    center: Array  # (2,) column and row
+    side: float
+    angle: float = 0.0  # radians by which the body leans to the image's right
+
+    def to_image(self) -> Array:
+        """The affine map (2, 3) from the network's pixels to the image's."""
+        cos, sin = np.cos(self.angle), np.sin(self.angle)
+        turn = np.array([[cos, -sin], [sin, cos]]) * (self.side / SIDE)
+        return np.column_stack([turn, self.center - turn.sum(axis=1) * (SIDE - 1) / 2])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Landmarks:
+    presence: float  # that the crop holds a person
+    pixels: Array  # (33, 2) column and row in the image
+    visible: Array  # (33,) 0 to 1: neither hidden nor outside the crop
+    shape: Array  # (33, 3) the network's guess in metres, from the middle of the hips
+    crop: Crop  # the square that fits this pose best
+
+
+class Network:
+    """Runs on the calling thread alone."""
+
+    def __init__(self, weights: Path | str = "") -> None:
+        try:
+            from ai_edge_litert.interpreter import Interpreter
+        except ImportError:
+            raise InputError(
+                "skeletons from colour images need the pose runtime: run "
+                "`pip install ai-edge-litert`, then `har fetch-pose`"
+            ) from None
+        self._runtime = Interpreter(model_content=_pruned(read_weights(weights)), num_threads=1)
+        self._runtime.allocate_tensors()
+
+    def __call__(self, color: Array, crop: Crop) -> Landmarks:
+        """The landmarks of the person in `crop` of an image (height, width, 3), blue first."""
+        to_image = crop.to_image()
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        square = cv2.warpAffine(color, to_image, (SIDE, SIDE), flags=flags)
+        square = cv2.cvtColor(square, cv2.COLOR_BGR2RGB)
+        np.multiply(square, np.float32(1 / 255), out=self._runtime.tensor(0)()[0])
+        self._runtime.invoke()
+        marks, presence, shape = (self._runtime.get_tensor(each)[0] for each in _OUTPUTS)
+        marks, shape = marks.reshape(-1, 5), shape.reshape(-1, 3)[:LANDMARKS]
+        pixels = (marks[:, :2] - 0.5) @ to_image[:, :2].T + to_image[:, 2]
+        shape[:, :2] = shape[:, :2] @ to_image[:, :2].T * (SIDE / crop.side)
+        # Two more points: the middle of the hips, and the top of a circle round the body.
+        center, (right, down) = pixels[LANDMARKS], pixels[LANDMARKS + 1] - pixels[LANDMARKS]
+        best = Crop(center, 2.5 * float(np.hypot(right, down)), float(np.arctan2(right, -down)))
+        visible = 0.5 + 0.5 * np.tanh(marks[:LANDMARKS, 3] / 2)
+        return Landmarks(float(presence[0]), pixels[:LANDMARKS], visible, shape, best)
+
+
+def _pruned(weights: bytes) -> bytes:
+    """The network without the layers that only its mask and heat maps need: half of its time."""
+    import flatbuffers
+    from ai_edge_litert.schema_py_generated import ModelT
+
+    model: Any = ModelT.InitFromPackedBuf(weights, 0)
+    graph = model.subgraphs[0]
+    needed, kept = set(_OUTPUTS), []
+    for layer in reversed(graph.operators):
+        if needed.intersection(layer.outputs):
+            needed.update(layer.inputs)
+            kept.append(layer)
+    graph.operators, graph.outputs = kept[::-1], list(_OUTPUTS)
+    builder = flatbuffers.Builder(len(weights))
+    builder.Finish(model.Pack(builder), b"TFL3")
+    return bytes(builder.Output())
