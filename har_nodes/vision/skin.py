@@ -22,9 +22,9 @@ SPAN = 1.2  # the bins cover log ratios from -SPAN to SPAN
 DARK = 20  # a pixel with no channel above this has no usable colour
 
 SURE = 0.5  # the paper's t_max: skin
-LIKELY = 0.25  # the paper's t_min: skin if joined to a sure pixel
+LIKELY = 0.1  # the paper's t_min: skin if joined to a sure pixel
 
-OWN_SHARE = 0.7  # of the person's own model in the blend
+OWN_SHARE = 0.5  # of the person's own model in the blend
 MEMORY = 0.9  # of the face and body histograms, from one frame to the next
 
 _LOG = (np.log(np.arange(256) + 1.0) * BINS / (2 * SPAN)).astype(np.float32)
