@@ -1,1 +1,35 @@
-"""Tell a robot what the people near it are doing."""
+"""Tell a robot what the people near it are doing.
+
+from har_nodes import Recognizer, load_model, read_skeletons
+
+recognize = Recognizer(load_model())
+for frame in read_skeletons("demo.csv"):
+    for person in recognize(frame).activities:
+        print(person.track, person.label, person.danger.name)
+"""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that `har --help` does not wait for NumPy.
+_HOMES = {
+    "Activity": "core.frames",
+    "ActivityFrame": "core.frames",
+    "Danger": "core.frames",
+    "InputError": "core.errors",
+    "Joint": "core.joints",
+    "Recognizer": "recognition.stages",
+    "SECOND": "core.frames",
+    "SkeletonFrame": "core.frames",
+    "load_model": "recognition.model",
+    "read_skeletons": "recordings.skeleton_files",
+    "write_skeletons": "recordings.skeleton_files",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'har_nodes' has no attribute '{name}'")
+    return getattr(import_module(f"har_nodes.{_HOMES[name]}"), name)

@@ -62,6 +62,11 @@ class Settings:
         return ((each.name, each.metadata["spec"]) for each in fields(cls))
 
     @classmethod
+    def among(cls: type[S], values: Mapping[str, Any]) -> S:
+        """Settings from those of `values` that are this class's, such as a command's options."""
+        return cls(**{name: values[name] for name, _ in cls.specs() if name in values})
+
+    @classmethod
     def parse(cls: type[S], values: Mapping[str, Any], where: object) -> S:
         """Settings from a mapping; errors begin with `where` and name a misspelt key."""
         known = [name for name, _ in cls.specs()]

@@ -72,7 +72,8 @@ def _place(folder: Path, row: LabelRow) -> str:
 
 def _take(folder: Path, frames: list[Any], rows: list[LabelRow]) -> Take:
     first = rows[0]
-    own = _follow(frames, first.track, f"{_place(folder, first)}: {first.recording}")
+    place = f"{_place(folder, first)}: {first.recording}"
+    own = follow(frames, first.track, place, "add a track column")
     origin = frames[0].stamp
     duration = (max(frame.stamp for frame in frames) - origin) / SECOND
     intervals = [_interval(row, duration, _place(folder, row)) for row in rows]
@@ -102,7 +103,7 @@ def _interval(row: LabelRow, duration: float, place: str) -> Interval:
     return Interval(row.label, start, min(end, duration), row.start is None and row.end is None)
 
 
-def _follow(frames: list[Any], track: int | None, place: str) -> list[Any]:
+def follow(frames: list[Any], track: int | None, place: str, advice: str) -> list[Any]:
     """The frames of one person alone: `track`, or else the recording's one main person."""
     counts = Counter(each for frame in frames for each in frame.tracks)
     names = ", ".join(map(str, sorted(counts)))
@@ -114,7 +115,7 @@ def _follow(frames: list[Any], track: int | None, place: str) -> list[Any]:
             each for f in frames if track in f.tracks for each in f.tracks if each != track
         )
         if beside and 2 * max(beside.values()) > seen:
-            raise InputError(f"{place} has several people; add a track column ({names})")
+            raise InputError(f"{place} has several people (tracks {names}); {advice}")
         # An id that is never seen beside the main one is that person, found again.
         same = set(counts) - set(beside)
     elif track in counts:
