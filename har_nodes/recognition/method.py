@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from har_nodes.core.errors import InputError, suggest
-from har_nodes.core.frames import SECOND, Array, DescriptorFrame
+from har_nodes.core.frames import SECOND, UNKNOWN, Array, DescriptorFrame
 from har_nodes.core.settings import Settings
 from har_nodes.core.takes import Take
 
@@ -17,6 +21,8 @@ if TYPE_CHECKING:
 
 SKELETONS = "skeletons"
 SILHOUETTES = "silhouettes"
+
+ROUNDING = 0.0005  # seconds by which a time in a file may be off
 
 #: Method -> input -> its class in this package, imported on first use.
 METHODS = {
@@ -93,6 +99,22 @@ def method_class(method: str, input: str) -> type[Method]:
 
 
 def frames_between(take: Take, start: float, end: float) -> list[Any]:
-    """The frames from `start` to `end` seconds, both included to the rounding of a label file."""
-    first, last = (start - 5e-4) * SECOND, (end + 5e-4) * SECOND
-    return [frame for frame in take.frames if first <= frame.stamp - take.origin <= last]
+    """The frames from `start` to `end` seconds, both included."""
+    first, last = (take.origin + round(t * SECOND) for t in (start - ROUNDING, end + ROUNDING))
+    frames, stamp = take.frames, attrgetter("stamp")
+    return list(
+        frames[bisect_left(frames, first, key=stamp) : bisect_right(frames, last, key=stamp)]
+    )
+
+
+def true_labels(take: Take, times: Array) -> Array:
+    """The label at each of the rising `times`. Where intervals overlap, the later start wins."""
+    labels = np.full(len(times), UNKNOWN, object)
+    for interval in sorted(take.intervals, key=lambda each: each.start):
+        labels[within(times, interval.start, interval.end)] = interval.label
+    return labels
+
+
+def within(times: Array, start: float, end: float) -> slice:
+    """Which of the rising `times` lie from `start` to `end`, both included."""
+    return slice(*np.searchsorted(times, (start - ROUNDING, end + ROUNDING)))

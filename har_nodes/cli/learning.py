@@ -1,0 +1,115 @@
+"""The options that `har train` and `har evaluate` share, and the takes that they name."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from har_nodes import offline
+from har_nodes.cli.options import PATH, F, options_from
+from har_nodes.core.errors import InputError
+from har_nodes.core.takes import Take
+from har_nodes.recognition.dsd.classifiers import CLASSIFIERS
+from har_nodes.recognition.method import METHODS, SILHOUETTES, SKELETONS
+from har_nodes.recognition.model import Recipe
+from har_nodes.recordings.bag_topics import BagTopics
+from har_nodes.recordings.datasets import load_takes
+from har_nodes.recordings.labels import LABELS_FILE, read_labels
+from har_nodes.skeleton.dsd import PARTS
+from har_nodes.skeleton.joint_sets import JOINT_SETS
+
+_OPTIONS: list[Callable[[Any], Any]] = [
+    click.argument("datasets", metavar="DATASET...", nargs=-1, required=True, type=PATH),
+    click.option("--method", type=click.Choice(list(METHODS)), default="pooled", show_default=True),
+    click.option(
+        "--input",
+        type=click.Choice([SKELETONS, SILHOUETTES]),
+        help="What to learn from. [default: silhouettes for depth-only bags, else skeletons]",
+    ),
+    click.option(
+        "--label-map", type=PATH, help="A YAML file with lines of 'old: new' or 'old: drop'."
+    ),
+    click.option("--joints", type=click.Choice(list(JOINT_SETS)), help="[default: all]"),
+    click.option("--classifier", type=click.Choice(list(CLASSIFIERS)), help="dsd. [default: svm]"),
+    click.option("--descriptor", type=click.Choice(list(PARTS)), help="dsd. [default: both]"),
+    click.option(
+        "--set",
+        "assignments",
+        metavar="NAME=VALUE",
+        multiple=True,
+        help="Change any setting of the method. May be repeated.",
+    ),
+    options_from(BagTopics),
+]
+
+
+def learning_options(function: F) -> F:
+    """Add the options; the command passes them on as `Lesson.of(**options)`."""
+    for option in reversed(_OPTIONS):
+        function = option(function)
+    return function
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What to learn from, and how."""
+
+    datasets: Sequence[Path]
+    label_map: Path | None
+    topics: BagTopics
+    recipe: Recipe
+
+    @classmethod
+    def of(
+        cls,
+        datasets: Sequence[Path],
+        method: str,
+        input: str | None,
+        label_map: Path | None,
+        assignments: Sequence[str],
+        **options: Any,
+    ) -> "Lesson":
+        topics = BagTopics(**{name: options.pop(name) for name, _ in BagTopics.specs()})
+        texts = {name: value for name, value in options.items() if value is not None}
+        for assignment in assignments:
+            name, equals, value = assignment.partition("=")
+            if not equals:
+                raise InputError(f"--set {assignment}: expected NAME=VALUE")
+            texts[name] = value
+        recipe = Recipe.of(method, input or _default_input(method, datasets, topics))
+        return cls(datasets, label_map, topics, changed(recipe, texts))
+
+    def takes(self) -> list[Take]:
+        def read(path: Path) -> Any:
+            return offline.read_frames(path, self.recipe.input, self.topics)
+
+        return load_takes(self.datasets, read, self.label_map)
+
+
+def changed(recipe: Recipe, texts: Mapping[str, str]) -> Recipe:
+    """`recipe` with other settings, given as they were typed."""
+    import yaml
+
+    values = {name: getattr(recipe.settings, name) for name, _ in recipe.settings.specs()}
+    for typed, text in texts.items():
+        name = typed.strip().replace("-", "_")
+        try:
+            if isinstance(values.get(name), float):
+                values[name] = float(text)  # YAML would take 1e-3 for text
+            else:
+                values[name] = text if isinstance(values.get(name), str) else yaml.safe_load(text)
+        except (ValueError, yaml.YAMLError):
+            values[name] = text  # refused below, with what is allowed
+    return Recipe.of(recipe.method, recipe.input, **values)
+
+
+def _default_input(method: str, datasets: Sequence[Path], topics: BagTopics) -> str:
+    if len(METHODS[method]) == 1:
+        return next(iter(METHODS[method]))
+    # What is missing is left for the reader of data sets to report.
+    folders = [folder for folder in datasets if (folder / LABELS_FILE).is_file()]
+    firsts = [folder / row.recording for folder in folders for row in read_labels(folder)[:1]]
+    inputs = {offline.default_input(path, topics) for path in firsts if path.exists()}
+    return SILHOUETTES if SILHOUETTES in inputs else SKELETONS

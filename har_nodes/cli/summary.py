@@ -1,0 +1,78 @@
+"""Scores and advice as text for a terminal."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from har_nodes.core.takes import Take
+from har_nodes.recognition.evaluation.folds import Evaluation, performers
+from har_nodes.recognition.evaluation.scores import Verdict, by_class
+
+ENOUGH_TAKES = 8
+ENOUGH_SUBJECTS = 4
+ENOUGH_RECALL = 0.7
+SHOWN = 5  # pairs of confused labels
+
+
+def columns(rows: Sequence[Sequence[object]]) -> str:
+    """Rows of cells, aligned."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def headline(scores: Mapping[str, Any]) -> dict[str, str]:
+    """The main figures of `Evaluation.scores`, by name."""
+    if "accuracy" in scores:
+        figures = {"clip accuracy": f"{scores['accuracy']:.1%}"}
+    else:
+        delay = scores["onset_delay"]
+        figures = {
+            "frame accuracy": f"{scores['frame_accuracy']:.1%}",
+            "event F1": f"{scores['event_f1']:.3f}",
+            "events": "{hits} of {true} found, {predicted} called".format(**scores["events"]),
+            "onset delay": "none found" if delay is None else f"{delay:.2f} s",
+        }
+    return figures | {
+        "calibration error": f"{scores['calibration_error']:.3f}",
+        "training": f"{scores['training_seconds']:.1f} s",
+        "testing": f"{scores['testing_seconds']:.1f} s",
+    }
+
+
+def class_rows(scores: Mapping[str, Any]) -> list[list[object]]:
+    """A header, and a row for each true label."""
+    header: list[object] = ["label", "clips" if "clips" in scores else "instants"]
+    return [[*header, "recall", "precision"]] + [
+        [label, each["count"], f"{each['recall']:.0%}", f"{each['precision']:.0%}"]
+        for label, each in scores["classes"].items()
+    ]
+
+
+def comparison_rows(runs: Sequence[tuple[Mapping[str, str], Evaluation]]) -> list[list[object]]:
+    """A header, and a row for each of several evaluations with the settings that tell it apart."""
+    rows = [{**settings, **headline(result.scores())} for settings, result in runs]
+    return [list(rows[0]), *(list(row.values()) for row in rows)]
+
+
+def confused(verdicts: Sequence[Verdict]) -> Iterator[str]:
+    """The commonest mistakes."""
+    totals = Counter(each.truth for each in verdicts)
+    mistakes = Counter((each.truth, each.label) for each in verdicts if each.truth != each.label)
+    for (truth, label), number in mistakes.most_common(SHOWN):
+        yield f"{truth} taken for {label}: {number} of {totals[truth]}"
+
+
+def needy(takes: Sequence[Take], verdicts: Sequence[Verdict]) -> Iterator[str]:
+    """The labels with few takes, few subjects or a low recall."""
+    classes = by_class(verdicts) if verdicts else {}
+    for label, subjects in performers(takes).items():
+        recall = classes[label]["recall"] if label in classes else 1
+        few = len(subjects) < ENOUGH_TAKES or len(set(subjects)) < ENOUGH_SUBJECTS
+        if few or recall < ENOUGH_RECALL:
+            have = f"{count(len(subjects), 'take')} by {count(len(set(subjects)), 'subject')}"
+            yield f"{label}: {have}" + (f", {recall:.0%} right" if label in classes else "")

@@ -1,0 +1,70 @@
+"""`har train`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from har_nodes.cli import summary
+from har_nodes.cli.learning import Lesson, learning_options
+from har_nodes.cli.options import PATH
+from har_nodes.core.errors import InputError
+from har_nodes.recognition.danger import read_danger
+from har_nodes.recognition.evaluation.scores import Verdict, accuracy
+from har_nodes.recognition.training import Training
+
+
+@click.command()
+@click.option(
+    "-o", "--output", metavar="MODEL", type=PATH, required=True, help="The .npz to write."
+)
+@click.option(
+    "--danger", type=PATH, help="A YAML file with lines of 'label: level'. [default: built in]"
+)
+@click.option("--score/--no-score", default=True, help="Also test on subjects that are left out.")
+@learning_options
+def command(output: Path, danger: Path | None, score: bool, **options: Any) -> None:
+    """Train a model on data sets: folders with recordings and a labels.csv.
+
+    The model serves both clips and live streams. Training ends with its score on people that it
+    has not seen, and with what would improve it.
+
+    \b
+    har train my_cell -o my_cell.npz
+    har train my_cell other_cell -o both.npz --label-map names.yaml --danger levels.yaml
+    """
+    if output.is_dir() or not output.parent.is_dir():
+        raise InputError(f"{output}: expected a file name in a folder that exists")
+    patterns, lesson = read_danger(danger), Lesson.of(**options)
+    takes = lesson.takes()
+    training = Training(lesson.recipe, takes)
+    model = training.fit(patterns)
+    model.save(output)
+
+    subjects = summary.count(len({take.subject for take in takes}), "subject")
+    click.echo(f"Wrote {output}: {lesson.recipe.method} on {lesson.recipe.input}, from {subjects}.")
+    click.echo(f"Labels: {', '.join(model.labels)}")
+    verdicts = _score(training) if score else []
+    _section("Most confused", summary.confused(verdicts))
+    _section("Need more takes, best of new people", summary.needy(takes, verdicts))
+    if unrated := [label for label in model.labels if label not in model.danger]:
+        click.echo(f"\nNo danger level, so caution (see --danger): {', '.join(unrated)}")
+
+
+def _score(training: Training) -> list[Verdict]:
+    try:
+        verdicts = training.score().verdicts
+    except InputError as error:  # the model is written, and is of use without a score
+        click.echo(f"\nNo cross-subject score: {error}.")
+        return []
+    click.echo(
+        f"\nCross-subject accuracy: {accuracy(verdicts):.1%} of {len(verdicts)} clips, when "
+        "trained on half of the subjects.\nFor the score on live streams, run `har evaluate --stream`."
+    )
+    return verdicts
+
+
+def _section(title: str, lines: Iterable[str]) -> None:
+    if text := "".join(f"\n  {line}" for line in lines):
+        click.echo(f"\n{title}:{text}")

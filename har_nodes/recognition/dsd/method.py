@@ -1,0 +1,168 @@
+"""Training for `dsd`: one PCA, then one classifier for cut clips and one for live windows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from har_nodes.core.errors import InputError
+from har_nodes.core.frames import SECOND, UNKNOWN, Array, DescriptorFrame, SkeletonFrame
+from har_nodes.core.progress import progress
+from har_nodes.core.takes import Take
+from har_nodes.recognition.dsd.classifiers import CLASSIFIERS, Arrays
+from har_nodes.recognition.dsd.live import DsdSettings, Featurizer, Scorer, Windows
+from har_nodes.recognition.dsd.pca import Moments
+from har_nodes.recognition.method import Method, frames_between, true_labels
+from har_nodes.recognition.model import Model
+from har_nodes.skeleton.dsd import standardize_clip
+from har_nodes.skeleton.preprocess import Preprocessor, PreprocessSettings
+
+BATCH = 64  # examples whose descriptors are in memory at once
+STRIDE = 2  # frames of the window between two examples
+
+#: A label and the hip-centred poses (frames, 20, 3) of a clip or a window.
+Example = tuple[str, Array]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    clips: list[list[Example]]  # of each take
+    windows: list[list[Example]]
+    moments: Moments  # of the descriptors of all clips' frames
+
+
+class Dsd(Method):
+    SETTINGS = DsdSettings
+    settings: DsdSettings
+
+    def preprocessor(self) -> Preprocessor:
+        return Preprocessor(self.settings)
+
+    def featurizer(self) -> Featurizer:
+        return Featurizer(self.settings, self.recipe.kind)
+
+    def scorer(self, model: Model) -> Callable[[DescriptorFrame], Array]:
+        return Scorer(partial(self._predict, model, "window"), len(model.labels) + 1)
+
+    def score_clip(self, model: Model, frames: Sequence[SkeletonFrame]) -> Array:
+        poses = self._standardize(frames)
+        if poses is None:
+            return np.full(len(model.labels), np.nan)
+        return self._predict(model, "clip", self.settings.describe(poses)[None])[0, :-1]
+
+    def prepare(self, takes: Sequence[Take], clips_only: bool) -> Prepared:
+        clips, windows = [], []
+        for take in progress(takes, "Preparing", "take"):
+            try:
+                clips.append(list(self._clips(take)))
+            except InputError as error:
+                raise InputError(f"{take.name}: {error}") from None
+            windows.append([] if clips_only else self._windows(take))
+        return Prepared(clips, windows, self._moments([each for own in clips for each in own]))
+
+    def fit(self, prepared: Prepared, rows: Sequence[int]) -> Model:
+        clips = [each for row in rows for each in prepared.clips[row]]
+        windows = [each for row in rows for each in prepared.windows[row]]
+        labels = tuple(sorted({label for label, _ in clips}))
+        if not labels:
+            raise InputError("no labelled interval has two frames with a usable skeleton")
+        windows = [each for each in windows if each[0] in (*labels, UNKNOWN)]
+        if len({label for label, _ in clips + windows}) < 2:
+            raise InputError(
+                f"all there is to learn from is '{labels[0]}': add another label, or time "
+                "outside the intervals"
+            )
+
+        others = set(range(len(prepared.clips))) - set(rows)
+        held_out = self._moments([each for row in sorted(others) for each in prepared.clips[row]])
+        mean, axes = (prepared.moments - held_out).principal_axes(self.settings.components)
+        arrays = {"mean": mean, "axes": axes}
+        arrays |= self._fit_head("clip", arrays, labels, clips)
+        if windows:
+            windows = _balanced(windows, self.settings.max_windows)
+            arrays |= self._fit_head("window", arrays, labels, windows)
+        return Model(self.recipe, labels, arrays)
+
+    def _standardize(self, frames: Sequence[SkeletonFrame]) -> Array | None:
+        """The paper's poses for a clip, which may use later frames; None with under two."""
+        complete = Preprocessor(PreprocessSettings(smoothing=0, max_gap=0))
+        cleaned = [complete(frame) for frame in frames]
+        poses = {f.stamp: f.positions[0] for f in cleaned if np.isfinite(f.positions[:1]).any()}
+        if len(poses) < 2:
+            return None
+        stamps = sorted(poses)
+        times = (np.array(stamps) - stamps[0]) / SECOND
+        positions = np.array([poses[stamp] for stamp in stamps])
+        return standardize_clip(
+            times, positions, self.settings.clip_frames, self.settings.smoothing
+        )
+
+    def _clips(self, take: Take) -> Iterator[Example]:
+        for interval in take.intervals:
+            poses = self._standardize(frames_between(take, interval.start, interval.end))
+            if poses is not None:
+                yield interval.label, poses
+
+    def _windows(self, take: Take) -> list[Example]:
+        """The live windows of a take, each with the label of its newest instant."""
+        clean, slide = self.preprocessor(), Windows(self.settings)
+        times, found = [], []
+        for frame in take.frames:
+            with suppress(InputError):  # a node drops such a frame too
+                rows, windows = slide(clean(frame))
+                if len(rows) and slide.history.changed:
+                    times.append((frame.stamp - take.origin) / SECOND)
+                    found.append(windows[0].copy())
+        return list(zip(true_labels(take, np.array(times)), found, strict=True))[::-STRIDE]
+
+    def _describe(self, examples: Sequence[Example]) -> Iterator[Array]:
+        """Descriptors (examples, frames, frame width), a batch at a time."""
+        for start in range(0, len(examples), BATCH):
+            batch = examples[start : start + BATCH]
+            yield np.array([self.settings.describe(poses) for _, poses in batch])
+
+    def _moments(self, clips: Sequence[Example]) -> Moments:
+        width = self.settings.frame_width
+        return Moments.of((batch.reshape(-1, width) for batch in self._describe(clips)), width)
+
+    def _fit_head(
+        self, head: str, pca: Arrays, labels: Sequence[str], examples: Sequence[Example]
+    ) -> Arrays:
+        column = {label: index for index, label in enumerate((*labels, UNKNOWN))}
+        classes, y = np.unique([column[label] for label, _ in examples], return_inverse=True)
+        arrays = {"classes": classes}
+        if len(classes) > 1:
+            x = np.concatenate([_project(pca, batch) for batch in self._describe(examples)])
+            arrays |= CLASSIFIERS[self.settings.classifier][0](x, y)
+        return {f"{head}_{name}": array for name, array in arrays.items()}
+
+    def _predict(self, model: Model, head: str, descriptors: Array) -> Array:
+        """Probabilities (examples, labels + 1) by the classifier for clips or for windows."""
+        arrays = {
+            name.removeprefix(f"{head}_"): array
+            for name, array in model.arrays.items()
+            if name.startswith(head)
+        }
+        probabilities = np.zeros((len(descriptors), len(model.labels) + 1))
+        predict, classes = CLASSIFIERS[self.settings.classifier][1], arrays["classes"]
+        x = _project(model.arrays, descriptors)
+        probabilities[:, classes] = predict(arrays, x) if len(classes) > 1 else 1
+        return probabilities
+
+
+def _project(pca: Arrays, descriptors: Array) -> Array:
+    """Each frame on the principal axes, and each example's frames in a row."""
+    frames = descriptors.reshape(-1, len(pca["mean"]))
+    return ((frames - pca["mean"]) @ pca["axes"]).reshape(len(descriptors), -1)
+
+
+def _balanced(examples: Sequence[Example], limit: int) -> list[Example]:
+    """At most `limit` examples: a random choice that thins the commonest labels first."""
+    order = np.random.default_rng(0).permutation(len(examples))
+    _, labels = np.unique([examples[index][0] for index in order], return_inverse=True)
+    rank = np.zeros(len(order), int)
+    for label in range(labels.max() + 1):
+        rank[labels == label] = np.arange(np.count_nonzero(labels == label))
+    return [examples[index] for index in np.sort(order[np.argsort(rank, kind="stable")[:limit]])]

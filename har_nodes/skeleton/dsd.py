@@ -1,0 +1,77 @@
+"""The distance and spherical descriptor (DSD), and the paper's preprocessing of a whole clip."""
+
+import numpy as np
+
+from har_nodes.core.frames import Array
+from har_nodes.core.joints import Joint
+
+#: Each descriptor's parts among distance, azimuth and elevation.
+PARTS = {"distance": slice(0, 1), "spherical": slice(1, 3), "both": slice(0, 3)}
+
+_TINY = 1e-18  # added to x, so that a joint's elevation from itself is 0 and not 0 / 0
+
+
+def describe(poses: Array, descriptor: str = "both") -> Array:
+    """The descriptor (frames, values) of hip-centred `poses` (frames, joints, 3), as float32.
+
+    A frame's values have the order (part, joint i, reference, joint j). They describe the step to
+    joint i from joint j of a reference frame: the first, the previous or the same one.
+    """
+    frames, joints, _ = poses.shape
+    here = poses.transpose(2, 0, 1)
+    # (a, 1) @ (1, -b) is a - b for every pair, far faster than broadcasting over such short axes.
+    left = np.ones((3, frames, joints, 2), np.float32)
+    left[..., 0] = here
+    right = np.ones((3, frames, 2, 3, joints), np.float32)
+    first, previous, same = right[:, :, 1].transpose(2, 0, 1, 3)
+    np.negative(here, out=same)
+    first[:] = previous[:, :1] = same[:, :1]
+    previous[:, 1:] = same[:, :-1]
+    x, y, z = (left @ right.reshape(3, frames, 2, -1)).reshape(3, frames, -1)
+
+    values = np.empty((frames, 3, 3 * joints**2), np.float32)
+    distance, azimuth, elevation = values.transpose(1, 0, 2)
+    x += _TINY
+    if descriptor != "distance":
+        np.arctan2(y, x, out=azimuth)
+    level = np.add(np.square(x, out=x), np.square(y, out=y), out=x)
+    if descriptor != "distance":
+        np.arctan(np.divide(z, np.sqrt(level, out=y), out=y), out=elevation)
+    np.sqrt(np.add(level, np.square(z, out=z), out=z), out=distance)
+    return values[:, PARTS[descriptor]].reshape(frames, -1)
+
+
+def width(joints: int, descriptor: str) -> int:
+    """How many values describe one frame."""
+    return len(range(3)[PARTS[descriptor]]) * 3 * joints**2
+
+
+def centred(positions: Array) -> Array:
+    """Joints (..., 20, 3) with the hip centre as their origin."""
+    return positions - positions[..., Joint.HIP_CENTER, None, :]
+
+
+def smooth(times: Array, values: Array, span: float) -> Array:
+    """LOESS of `values` (n, channels): a quadratic tricube fit over `span` seconds around each."""
+    smoothed = values.copy()
+    starts, stops = np.searchsorted(times, (times - span / 2, times + span / 2))
+    for row in np.flatnonzero(stops - starts > 3):  # a parabola passes through any three points
+        near = slice(starts[row], stops[row])
+        offsets = (times[near] - times[row]) / (span / 2)
+        powers = offsets ** np.arange(3)[:, None]
+        weighted = powers * ((1 - np.abs(offsets) ** 3) ** 3 + 1e-6)
+        smoothed[row] = np.linalg.solve(weighted @ powers.T, weighted)[0] @ values[near]
+    return smoothed
+
+
+def standardize_clip(times: Array, positions: Array, frames: int, span: float) -> Array:
+    """Complete joints (n, 20, 3) as `frames` evenly spaced, smoothed, hip-centred poses.
+
+    Frames that were lost are just absent from `times`: the cubic interpolation bridges them.
+    """
+    from scipy.interpolate import PchipInterpolator
+
+    values = smooth(times, centred(positions).reshape(len(times), -1), span)
+    # A spline would swing wide across a long gap; this cubic stays between its neighbours.
+    even = PchipInterpolator(times, values)(np.linspace(times[0], times[-1], frames))
+    return even.reshape(frames, -1, 3).astype(np.float32)
