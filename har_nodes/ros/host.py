@@ -44,6 +44,9 @@ class Host:
         """Say that `topic` is made in this process; returns its listeners, now and later."""
         return self._listeners.setdefault(topic, [])
 
+    def makes(self, topic: str) -> bool:
+        return topic in self._listeners
+
     def attach(self, topic: str, listener: Listener) -> bool:
         """Listen to `topic` directly, if it is made in this process."""
         if topic in self._listeners:

@@ -43,3 +43,9 @@ class PrivateDomain:
 
     def close(self) -> None:
         self._claim.close()
+
+    def __enter__(self) -> "PrivateDomain":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -68,7 +68,7 @@ class HarNode(Node):
         self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.settings: Any = parameters.declare(self, self.SETTINGS, self.LIVE)
         self.health = Health(self)
-        self._listeners: list[tuple[Channel[Any], str, Callable[[Any], None]]] = []
+        self._listeners: list[tuple[Channel[Any], str, Callable[[Any], None], Any]] = []
         self._inputs: list[NewestOnly] = []
         self._heard: dict[str, float] = {}  # when each needed topic last gave a frame
         self.add_on_set_parameters_callback(self._set_parameters)
@@ -84,23 +84,25 @@ class HarNode(Node):
         callback: Callable[[T], object],
         topic: str | None = None,
         optional: bool = False,
+        wanted: Callable[[], bool] | None = None,
     ) -> None:
         """Call `callback` with each frame, skipping those that a newer one has overtaken.
 
-        An `optional` topic may be silent, and does not count toward the node's rate.
+        An `optional` topic may be silent, and does not count toward the node's rate. Other
+        processes send a topic only while `wanted()` is true.
         """
         name = self.resolve_topic_name(topic or channel.topic)
         if not optional:
             self._heard[name] = time.monotonic()
-        self._listeners.append((channel, name, partial(self.handle_frame, name, callback)))
+        self._listeners.append((channel, name, partial(self.handle_frame, name, callback), wanted))
 
     def connect(self) -> None:
         """Begin to listen. The host calls this once all of its nodes have advertised."""
-        for channel, name, handle in self._listeners:
+        for channel, name, handle, wanted in self._listeners:
             if not self.host.attach(name, handle):
                 receive = partial(self._receive, name, channel.decode, handle)
                 self._inputs.append(
-                    NewestOnly(self, channel.message_type, name, receive, channel.backlog)
+                    NewestOnly(self, channel.message_type, name, receive, channel.backlog, wanted)
                 )
 
     def guard(self, key: str, function: Callable[[Any], object], argument: Any) -> bool:

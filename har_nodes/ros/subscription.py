@@ -22,31 +22,38 @@ class NewestOnly:
         topic: str,
         callback: Callable[[Any, int], None],
         backlog: int,
+        wanted: Callable[[], bool] | None = None,
     ) -> None:
         self.topic = node.resolve_topic_name(topic)
-        self._node, self._type, self._callback, self._backlog = (
-            node,
-            message_type,
-            callback,
-            backlog,
-        )
+        self._node, self._type, self._callback = node, message_type, callback
+        self._backlog, self._wanted = backlog, wanted
         self._subscription: Any = None
         self.match()
 
     def match(self) -> None:
-        """Subscribe anew if the publishers have changed."""
+        """Subscribe anew if the publishers have changed, and not at all while not wanted."""
+        if self._wanted and not self._wanted():
+            self._unsubscribe()
+            return
         offers = self._node.get_publishers_info_by_topic(self.topic)
-        lossy = any(
-            each.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for each in offers
-        )
-        if offers or not self._subscription:
-            self._subscribe(ReliabilityPolicy.BEST_EFFORT if lossy else ReliabilityPolicy.RELIABLE)
+        kinds = {each.qos_profile.reliability for each in offers}
+        lossy = ReliabilityPolicy.BEST_EFFORT
+        reliability = lossy if lossy in kinds else ReliabilityPolicy.RELIABLE
+        if (
+            offers
+            and self._subscription
+            and self._subscription.qos_profile.reliability != reliability
+        ):
+            self._unsubscribe()
+        if not self._subscription:
+            self._subscribe(reliability)
+
+    def _unsubscribe(self) -> None:
+        if self._subscription:
+            self._node.destroy_subscription(self._subscription)
+            self._subscription = None
 
     def _subscribe(self, reliability: ReliabilityPolicy) -> None:
-        if self._subscription:
-            if self._subscription.qos_profile.reliability == reliability:
-                return
-            self._node.destroy_subscription(self._subscription)
         self._subscription = self._node.create_subscription(
             self._type,
             self.topic,
