@@ -1,12 +1,18 @@
-"""Which of a bag's topics hold depth, colour and camera info, found by type and encoding."""
+"""Which of a bag's topics hold depth, colour and body tracking, found by type and encoding."""
 
+from __future__ import annotations
+
+import logging
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from har_nodes.core.errors import InputError, suggest
 from har_nodes.core.settings import Settings, setting
-from har_nodes.recordings.bags import Bag
-from har_nodes.recordings.rgbd_messages import (
+from har_nodes.core.transforms import Transforms
+from har_nodes.recordings.body_messages import joint_markers
+from har_nodes.skeleton.joint_maps import JointMap, load_joint_map
+from har_nodes.vision.topics import (
+    BODY,
     CAMERA_INFO,
     COLOR,
     COLOR_INFO,
@@ -14,9 +20,16 @@ from har_nodes.recordings.rgbd_messages import (
     DEPTH,
     DEPTH_INFO,
     IMAGE,
+    MARKER_ARRAY,
+    NONE,
+    base_topic,
+    info_topic,
 )
-from har_nodes.vision.images import role_of
-from har_nodes.vision.presets import NONE, base_topic, info_topic
+
+if TYPE_CHECKING:  # commands make their options from this file, whether or not they get a bag
+    from har_nodes.recordings.bags import Bag
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -26,6 +39,7 @@ class BagTopics(Settings):
     depth_topic: str = setting("", "The depth images, in a bag that holds several.")
     color_topic: str = setting("", "The colour images, in a bag that holds several; or 'none'.")
     body_topic: str = setting("", "The body tracking, in a bag that holds several; or 'none'.")
+    skeleton_topic: str = setting("", "The SkeletonArray topic, in a bag that holds several.")
     joint_map: str = setting("azure_kinect", "The body tracker's joint map: a name or a file.")
 
 
@@ -47,18 +61,18 @@ def pick(bag: Bag, role: str, chosen: str, candidates: list[str], of_type: list[
     return candidates[0] if candidates else None
 
 
-def find_images(bag: Bag, choice: BagTopics) -> dict[str, str]:
+def find_images(bag: Bag, choice: BagTopics, color: bool = True) -> dict[str, str]:
     """The topic of each role that the bag can fill. With no depth, none counts."""
     images = {name: _first(bag, name) for name in bag.of_type(IMAGE, COMPRESSED_IMAGE)}
-    found = {}
+    found: dict[str, str] = {}
     for role, info_role, chosen in (
         (DEPTH, DEPTH_INFO, choice.depth_topic),
-        (COLOR, COLOR_INFO, choice.color_topic),
+        (COLOR, COLOR_INFO, choice.color_topic if color else NONE),
     ):
         # One stream in two transports is one candidate; the raw name sorts first.
         streams: dict[str, str] = {}
         for name, image in images.items():
-            if role_of(name, image) == role:
+            if _role(name, image) == role:
                 streams.setdefault(base_topic(name), name)
         topic = pick(bag, role, chosen, list(streams.values()), list(images))
         if topic is None:
@@ -67,6 +81,41 @@ def find_images(bag: Bag, choice: BagTopics) -> dict[str, str]:
         if info := _info_of(bag, topic, images[topic]):
             found[info_role] = info
     return found
+
+
+def find_bodies(bag: Bag, choice: BagTopics) -> str | None:
+    """The topic of a body tracker's markers. Markers that are only drawings do not count."""
+    arrays = bag.of_type(MARKER_ARRAY)
+    joint_map = load_joint_map(choice.joint_map)
+    candidates = [name for name in arrays if _holds_bodies(bag, name, joint_map)]
+    return pick(bag, BODY, choice.body_topic, candidates, arrays)
+
+
+def static_transforms(bag: Bag) -> Transforms:
+    transforms = Transforms()
+    topics = [name for name in bag.topics if name.endswith("tf_static")]
+    for _, _, message in bag.messages(topics):
+        for each in message.transforms:
+            try:
+                transforms.add(each, static=True)
+            except InputError as error:
+                log.warning("%s: %s", bag.path, error)
+    return transforms
+
+
+def _holds_bodies(bag: Bag, topic: str, joint_map: JointMap) -> bool:
+    for _, _, message in bag.messages([topic]):
+        if markers := joint_markers(message):
+            joints = {marker.id % joint_map.ids_per_body for marker in markers}
+            needed = set().union(*joint_map.sources.values())
+            return joints >= needed and not any(marker.points for marker in markers)
+    return "body" in topic  # nobody ever came into view
+
+
+def _role(topic: str, image: Any) -> str | None:
+    from har_nodes.vision.images import role_of  # OpenCV, only for a bag that has images
+
+    return role_of(topic, image)
 
 
 def _first(bag: Bag, topic: str) -> Any:

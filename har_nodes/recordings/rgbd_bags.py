@@ -8,36 +8,16 @@ import cv2
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import RgbdFrame
-from har_nodes.core.transforms import Transforms
-from har_nodes.recordings.bag_topics import BagTopics, find_images
+from har_nodes.recordings.bag_topics import BagTopics, find_images, static_transforms
 from har_nodes.recordings.bags import Bag, BagWriter, open_bag, write_bag
 from har_nodes.recordings.messages import encode_header
-from har_nodes.recordings.rgbd_messages import (
-    COLOR_INFO,
-    COMPRESSED_IMAGE,
-    DEPTH,
-    DEPTH_INFO,
-    Assembler,
-    encode_image,
-    encode_info,
-)
-from har_nodes.vision.presets import Preset, info_topic, preset_for
+from har_nodes.recordings.rgbd_messages import Assembler, encode_image, encode_info
+from har_nodes.vision.presets import GENERIC, Preset, best_preset, load_preset
+from har_nodes.vision.topics import COLOR_INFO, COMPRESSED_IMAGE, DEPTH, DEPTH_INFO, info_topic
 
 log = logging.getLogger(__name__)
 
 _PATIENCE = 0.5  # seconds that depth waits for its colour: nobody is waiting for a bag
-
-
-def static_transforms(bag: Bag) -> Transforms:
-    transforms = Transforms()
-    topics = [name for name in bag.topics if name.endswith("tf_static")]
-    for _, _, message in bag.messages(topics):
-        for each in message.transforms:
-            try:
-                transforms.add(each, static=True)
-            except InputError as error:
-                log.warning("%s: %s", bag.path, error)
-    return transforms
 
 
 def read_rgbd(path: Path, topics: BagTopics | None = None) -> Iterator[RgbdFrame]:
@@ -50,7 +30,7 @@ def read_rgbd(path: Path, topics: BagTopics | None = None) -> Iterator[RgbdFrame
             )
         if DEPTH_INFO not in found:
             raise InputError(f"{path}: no camera info: expected {info_topic(found[DEPTH])}")
-        extrinsics = preset_for(found[DEPTH]).extrinsics
+        extrinsics = load_preset(best_preset(found.values()) or GENERIC).extrinsics
         assembler = Assembler(found, static_transforms(bag), extrinsics, _PATIENCE)
         count, warned = 0, set()
         for frames in _feed(bag, assembler):

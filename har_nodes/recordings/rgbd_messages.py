@@ -7,19 +7,21 @@ from typing import Any
 import numpy as np
 
 from har_nodes.core.errors import InputError
-from har_nodes.core.frames import SECOND, Array, RgbdFrame
+from har_nodes.core.frames import SECOND, Array, Camera, RgbdFrame
 from har_nodes.core.transforms import MissingTransform, Transforms
 from har_nodes.recordings.messages import New, decode_time, encode_header
 from har_nodes.vision.images import decode_color, decode_depth
 from har_nodes.vision.pairing import Pairing
-from har_nodes.vision.presets import is_rectified
 from har_nodes.vision.registration import Lens, Registration, intrinsics
-
-IMAGE = "sensor_msgs/msg/Image"
-COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
-CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
-
-DEPTH, COLOR, DEPTH_INFO, COLOR_INFO = "depth", "color", "depth_info", "color_info"
+from har_nodes.vision.topics import (
+    CAMERA_INFO,
+    COLOR,
+    COLOR_INFO,
+    DEPTH,
+    DEPTH_INFO,
+    IMAGE,
+    is_rectified,
+)
 
 MAX_OFFSET = 0.07  # seconds between depth and its colour: one frame at 15 Hz
 
@@ -42,6 +44,7 @@ class Assembler:
     ) -> None:
         self.topics = topics
         self.problems: dict[str, str] = {}
+        self.refused = self.skipped = 0  # depth images that were bad, and that were overtaken
         self.registration = ""  # how colour last came onto the depth's pixels
         self.pairing = Pairing(max_offset, patience, COLOR in topics)
         self._transforms, self._extrinsics = transforms, extrinsics
@@ -57,11 +60,15 @@ class Assembler:
         else:
             self._infos[role] = message
 
-    def frames(self, flush: bool = False) -> Iterator[RgbdFrame]:
-        """The frames that are ready; with `flush`, those still waiting for colour as well."""
+    def frames(self, flush: bool = False, newest: bool = False) -> Iterator[RgbdFrame]:
+        """The frames that are ready, or only the `newest`; `flush` ends the wait for colour."""
         if DEPTH_INFO not in self._infos and not flush:
             return
-        for stamp, depth_message, color_message in self.pairing.pairs(flush):
+        pairs = list(self.pairing.pairs(flush))
+        if newest and pairs:
+            self.skipped += len(pairs) - 1
+            del pairs[:-1]
+        for stamp, depth_message, color_message in pairs:
             try:
                 depth = decode_depth(depth_message)
                 lens = self._lens(DEPTH_INFO, DEPTH)
@@ -69,6 +76,7 @@ class Assembler:
                 self.problems.pop(DEPTH, None)
             except InputError as error:
                 self.problems[DEPTH] = f"{self.topics[DEPTH]}: {error}"
+                self.refused += 1
                 continue
             frame_id = self._frame_id(depth_message, DEPTH_INFO)
             frame = RgbdFrame(stamp, frame_id, lens.camera, depth)
@@ -136,7 +144,7 @@ class Assembler:
 
 
 @lru_cache(maxsize=2)
-def _registration(depth: Any, color: Any, pose: tuple[float, ...]) -> Registration:
+def _registration(depth: Camera, color: Camera, pose: tuple[float, ...]) -> Registration:
     return Registration(depth, color, np.reshape(pose, (4, 4)))
 
 

@@ -43,6 +43,10 @@ class Pairing:
         else:
             self._unstamped = image
 
+    @property
+    def waiting(self) -> bool:
+        return bool(self._depths)
+
     def offset(self, stamp: int) -> float | None:
         """Seconds from `stamp` to the nearest colour image, if there is any."""
         return min(((each - stamp) / SECOND for each, _ in self._colors), key=abs, default=None)

@@ -1,18 +1,28 @@
-"""What is known about each camera driver, from `config/cameras`, and how drivers name topics."""
+"""What is known about each camera driver, from `config/cameras`."""
 
-import re
+from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from har_nodes.core.errors import InputError, suggest
-from har_nodes.core.files import read_yaml, resource
+from har_nodes.core.errors import InputError
+from har_nodes.core.files import read_yaml
 from har_nodes.core.frames import Array
+from har_nodes.core.named_files import find_config, shipped
 from har_nodes.core.settings import Settings, setting
 from har_nodes.core.transforms import from_rpy
+from har_nodes.vision.topics import (
+    BODY,
+    COLOR,
+    COLOR_INFO,
+    DEPTH,
+    DEPTH_INFO,
+    NONE,
+    base_topic,
+    info_topic,
+)
 
-NONE = "none"  # as a topic: do without it
+GENERIC = "generic"
 
 
 @dataclass(frozen=True)
@@ -21,12 +31,14 @@ class Preset(Settings):
 
     start: str = setting("", "The command that starts the driver as this preset expects it.")
     depth_topic: str = setting("/camera/depth/image_raw", "Depth images.")
-    color_topic: str = setting("/camera/color/image_raw", "Colour images.")
+    color_topic: str = setting("/camera/color/image_raw", "Colour images; empty for none.")
+    depth_info_topic: str = setting("", "Depth's camera info, if it is not beside the images.")
+    color_info_topic: str = setting("", "Colour's camera info, if it is not beside the images.")
     body_topic: str = setting("", "The driver's body tracking, if it has any.")
+    joint_map: str = setting("azure_kinect", "The body tracker's joint map: a name or a file.")
     color_from_depth: tuple = setting(
-        (), "The depth camera in the colour camera's frame, if /tf_static lacks it: x, y, z in "
-        "metres, then roll, pitch and yaw in degrees.",
-    )  # fmt: skip
+        (), "The depth camera in the colour camera's frame: x, y, z, roll, pitch, yaw."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -34,50 +46,40 @@ class Preset(Settings):
         if len(pose) not in (0, 6) or not all(
             type(each) in (int, float) and abs(each) <= 360 for each in pose
         ):
-            raise InputError("color_from_depth must be six numbers: x, y, z, roll, pitch, yaw")
+            raise InputError("color_from_depth must be x, y, z (m) and roll, pitch, yaw (degrees)")
 
     @property
     def extrinsics(self) -> Array | None:
         pose = self.color_from_depth
         return from_rpy(pose[:3], np.radians(pose[3:])) if pose else None
 
-
-def shipped(folder: str) -> list[str]:
-    """The names of the files in `config/<folder>`."""
-    return sorted(file.stem for file in resource(f"config/{folder}").glob("*.yaml"))
-
-
-def find_config(folder: str, name: str, what: str) -> Path:
-    """The file for a name in `config/<folder>`, or for the path of a user's own."""
-    if name.endswith((".yaml", ".yml")):
-        return Path(name).expanduser()
-    if name not in shipped(folder):
-        raise InputError(f"no {what} '{name}': {suggest(name, shipped(folder))}")
-    return resource(f"config/{folder}/{name}.yaml")
+    @property
+    def topics(self) -> dict[str, str]:
+        """The topic of each role that is in use. Colour is of no use without depth."""
+        topics = {} if self.body_topic in ("", NONE) else {BODY: self.body_topic}
+        for role, info_role, images, info in (
+            (DEPTH, DEPTH_INFO, self.depth_topic, self.depth_info_topic),
+            (COLOR, COLOR_INFO, self.color_topic, self.color_info_topic),
+        ):
+            if images in ("", NONE):
+                break
+            topics |= {role: images, info_role: info or info_topic(images)}
+        return topics
 
 
 def load_preset(name: str) -> Preset:
-    if not name:
-        return Preset()
-    path = find_config("cameras", name, "camera preset")
+    path = find_config("cameras", name or GENERIC, "camera preset")
     return Preset.parse(read_yaml(path), path)
 
 
-def base_topic(topic: str) -> str:
-    """An image topic without its `image_transport` suffix."""
-    return re.sub(r"/compressed(Depth)?$", "", topic)
-
-
-def info_topic(topic: str) -> str:
-    """Where a driver puts an image topic's camera info."""
-    return re.sub(r"[^/]*$", "camera_info", base_topic(topic), count=1)
-
-
-def is_rectified(topic: str) -> bool:
-    return "_rect" in base_topic(topic).rpartition("/")[2]
-
-
-def preset_for(depth: str) -> Preset:
-    """The preset with this depth topic, for a bag whose driver nobody has named."""
-    presets = (load_preset(name) for name in shipped("cameras"))
-    return next((each for each in presets if each.depth_topic == base_topic(depth)), Preset())
+def best_preset(topics: Collection[str]) -> str | None:
+    """The preset whose depth topic is among these, and which fits the others best."""
+    there = {base_topic(topic) for topic in topics}
+    scores = {}
+    for name in shipped("cameras"):
+        wanted = load_preset(name).topics
+        if wanted[DEPTH] in there:
+            found = sum(topic in there for topic in wanted.values())
+            # Where the topics alone cannot tell two drivers apart, claim neither.
+            scores[name] = (found, found == len(wanted), name == GENERIC)
+    return max(scores, key=scores.__getitem__, default=None)

@@ -1,0 +1,5 @@
+# Asus Xtion and PrimeSense, with github.com/ros-drivers/openni2_camera.
+# Registered by default. The two streams are not triggered together, so their stamps differ.
+start: ros2 launch openni2_camera camera_only.launch.py
+depth_topic: /camera/depth/image_raw
+color_topic: /camera/rgb/image_raw

@@ -1,0 +1,161 @@
+"""Subscriptions to a camera's topics that suit their publishers, and the frames that they give."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+
+from har_nodes.core.frames import RgbdFrame
+from har_nodes.recordings.rgbd_messages import Assembler
+from har_nodes.ros.channels import LATCHED, message_type
+from har_nodes.ros.node import HarNode
+from har_nodes.ros.subscription import NewestOnly
+from har_nodes.vision.topics import CAMERA_INFO, COLOR, COMPRESSED_IMAGE, DEPTH, IMAGE, base_topic
+
+RELIABILITIES = ("auto", "reliable", "best_effort")
+
+_BACKLOG = 8  # images: enough to ride out a hiccup, and a quarter of a second at most
+_MATCH_PERIOD = 0.25  # seconds between looks at the publishers
+_COLOR_WAIT = 0.08  # seconds after which depth that waits for its colour goes alone
+_SUFFIXES = {DEPTH: ("/compressedDepth", "/compressed"), COLOR: ("/compressed",)}
+
+
+class Feed(NewestOnly):
+    """One topic, of which no message is skipped unless `newest` is set."""
+
+    def __init__(
+        self,
+        node: Any,
+        kind: str,
+        topic: str,
+        callback: Callable[[Any, int], None],
+        reliability: str = "auto",
+    ) -> None:
+        self.kind, self.reliability, self.newest = kind, reliability, False
+        self._latched: Any = None
+        super().__init__(node, message_type(kind), topic, callback, _BACKLOG)
+
+    def match(self) -> None:
+        if self.reliability == "auto":
+            super().match()
+        else:
+            self._subscribe(ReliabilityPolicy[self.reliability.upper()])
+        # Some drivers send their camera info once, and keep it for those who ask.
+        if self.kind == CAMERA_INFO and not self._latched:
+            offers = [
+                each.qos_profile for each in self._node.get_publishers_info_by_topic(self.topic)
+            ]
+            if offers and all(
+                each.durability == DurabilityPolicy.TRANSIENT_LOCAL
+                and each.reliability != ReliabilityPolicy.BEST_EFFORT
+                for each in offers
+            ):
+                self._latched = self._node.create_subscription(
+                    self._type, self.topic, self._take, LATCHED
+                )
+
+    def close(self) -> None:
+        self._node.destroy_subscription(self._subscription)
+
+    def _take(self, message: Any) -> None:
+        if self.newest:
+            super()._take(message)
+        else:
+            self._callback(message, 0)
+
+
+class CameraInput:
+    """Feeds an assembler from its topics, calls `callback` with each frame and reports faults.
+
+    With `newest`, a depth image that a newer one has overtaken is skipped. `observe` sees each
+    depth message before it is decoded.
+    """
+
+    def __init__(
+        self,
+        node: HarNode,
+        assembler: Assembler,
+        callback: Callable[[RgbdFrame], object],
+        newest: bool,
+        reliability: str = "auto",
+        observe: Callable[[Any], None] | None = None,
+    ) -> None:
+        self.feeds: dict[str, Feed] = {}
+        self.heard: dict[str, float] = {}  # when each role last gave a message
+        self._node, self._assembler, self._callback = node, assembler, callback
+        self._newest, self._reliability, self._observe = newest, reliability, observe
+        self._reported: set[str] = set()
+        self._overdue = node.create_timer(
+            _COLOR_WAIT, partial(self._deliver, True), clock=node.steady_clock
+        )
+        self._overdue.cancel()
+        self._match()
+        node.create_timer(_MATCH_PERIOD, self._match, clock=node.steady_clock)
+
+    def add(self, role: str, kind: str, topic: str, callback: Callable[[Any], object]) -> None:
+        """Listen in the same way to another of the camera's topics, which is not an image."""
+
+        def take(message: Any, dropped: int) -> None:
+            self.heard[role] = time.monotonic()
+            self._node.health.dropped += dropped
+            self._node.guard(topic, callback, message)
+
+        self.feeds[role] = Feed(self._node, kind, topic, take, self._reliability)
+        self.feeds[role].newest = self._newest
+
+    def _match(self) -> None:
+        for role in self.feeds.keys() - self._assembler.topics.keys():
+            self.feeds[role].match()
+        for role, wanted in self._assembler.topics.items():
+            topic, kind = self._transport(role, self._node.resolve_topic_name(wanted))
+            feed = self.feeds.get(role)
+            if feed and (feed.topic, feed.kind) == (topic, kind):
+                feed.match()
+                continue
+            if feed:
+                feed.close()
+            feed = Feed(self._node, kind, topic, partial(self._take, role), self._reliability)
+            feed.newest = self._newest and role == DEPTH
+            self.feeds[role] = feed
+        if COLOR in self.feeds:
+            offered = self._node.count_publishers(self.feeds[COLOR].topic)
+            self._assembler.pairing.expect_color = bool(offered)
+
+    def _transport(self, role: str, topic: str) -> tuple[str, str]:
+        """The topic and its type: raw images if anyone publishes them, or else compressed ones."""
+        if role not in _SUFFIXES:
+            return topic, CAMERA_INFO
+        for name in (topic, *(topic + suffix for suffix in _SUFFIXES[role])):
+            for offer in self._node.get_publishers_info_by_topic(name):
+                if offer.topic_type in (IMAGE, COMPRESSED_IMAGE):
+                    return name, offer.topic_type
+        return topic, IMAGE if base_topic(topic) == topic else COMPRESSED_IMAGE
+
+    def _take(self, role: str, message: Any, dropped: int) -> None:
+        self.heard[role] = time.monotonic()
+        self._node.health.dropped += dropped
+        if role == DEPTH and self._observe:
+            self._observe(message)
+        self._assembler.add(role, message, self._node.get_clock().now().nanoseconds)
+        self._deliver(False)
+
+    def _deliver(self, flush: bool) -> None:
+        assembler, health = self._assembler, self._node.health
+        refused = assembler.refused
+        frames: list[RgbdFrame] = []
+        self._node.guard("images", frames.extend, assembler.frames(flush, self._newest))
+        health.refused += assembler.refused - refused
+        health.dropped, assembler.skipped = health.dropped + assembler.skipped, 0
+        for role in self._reported - assembler.problems.keys():
+            health.clear(role)
+        for role, problem in assembler.problems.items():
+            health.report(role, problem, error=role == DEPTH)
+        self._reported = set(assembler.problems)
+        for frame in frames:
+            self._callback(frame)
+        if not assembler.pairing.waiting:
+            self._overdue.cancel()
+        elif frames or self._overdue.is_canceled():
+            self._overdue.reset()
