@@ -18,11 +18,15 @@ def _by_joint(trunk: tuple[float, ...], arm: tuple[float, ...], leg: tuple[float
 
 
 #: Metres from the skin to each joint.
-UNDER_SKIN = _by_joint((0.10, 0.10, 0.07, 0.08), (0.05, 0.04, 0.025, 0.015), (0.08, 0.05, 0.04, 0.02))
+UNDER_SKIN = _by_joint(
+    (0.10, 0.10, 0.07, 0.08), (0.05, 0.04, 0.025, 0.015), (0.08, 0.05, 0.04, 0.02)
+)
 #: The longest that the bone to each joint can be.
 LONGEST = _by_joint((0, 0.25, 0.45, 0.3), (0.25, 0.36, 0.32, 0.13), (0.18, 0.52, 0.5, 0.25))
 #: The usual error in metres of the network's depth along each bone.
-GUESS_ERROR = _by_joint((np.inf, 0.04, 0.08, 0.06), (0.05, 0.08, 0.09, 0.04), (0.03, 0.1, 0.12, 0.08))
+GUESS_ERROR = _by_joint(
+    (np.inf, 0.04, 0.08, 0.06), (0.05, 0.08, 0.09, 0.04), (0.03, 0.1, 0.12, 0.08)
+)
 
 SEARCH = 0.04  # metres: how far beside its landmark a joint's skin usually lies
 SKIN_ERROR = 0.025
