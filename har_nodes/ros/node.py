@@ -19,7 +19,7 @@ from har_nodes.core.settings import Settings
 from har_nodes.ros import parameters
 from har_nodes.ros.channels import LATCHED, RECIPE_TOPIC, Channel, new
 from har_nodes.ros.health import Health
-from har_nodes.ros.host import Host, spin
+from har_nodes.ros.host import Host, Listener, spin
 from har_nodes.ros.subscription import NewestOnly
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class HarNode(Node):
         self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.settings: Any = parameters.declare(self, self.SETTINGS, self.LIVE)
         self.health = Health(self)
-        self._listeners: list[tuple[Channel[Any], str, Callable[[Any], None], Any]] = []
+        self._listeners: list[tuple[str, Listener, Callable[[Listener], object]]] = []
         self._inputs: list[NewestOnly] = []
         self._heard: dict[str, float] = {}  # when each needed topic last gave a frame
         self.add_on_set_parameters_callback(self._set_parameters)
@@ -85,25 +85,27 @@ class HarNode(Node):
         topic: str | None = None,
         optional: bool = False,
         wanted: Callable[[], bool] | None = None,
+        subscribe: Callable[[Listener], object] | None = None,
     ) -> None:
         """Call `callback` with each frame, skipping those that a newer one has overtaken.
 
         An `optional` topic may be silent, and does not count toward the node's rate. Other
-        processes send a topic only while `wanted()` is true.
+        processes send a topic only while `wanted()` is true. `subscribe` replaces the usual
+        subscription, for frames that come from other processes in several messages.
         """
         name = self.resolve_topic_name(topic or channel.topic)
         if not optional:
             self._heard[name] = time.monotonic()
-        self._listeners.append((channel, name, partial(self.handle_frame, name, callback), wanted))
+        handle = partial(self.handle_frame, name, callback)
+        self._listeners.append(
+            (name, handle, subscribe or partial(self._subscribe, channel, name, wanted))
+        )
 
     def connect(self) -> None:
         """Begin to listen. The host calls this once all of its nodes have advertised."""
-        for channel, name, handle, wanted in self._listeners:
+        for name, handle, subscribe in self._listeners:
             if not self.host.attach(name, handle):
-                receive = partial(self._receive, name, channel.decode, handle)
-                self._inputs.append(
-                    NewestOnly(self, channel.message_type, name, receive, channel.backlog, wanted)
-                )
+                subscribe(handle)
 
     def guard(self, key: str, function: Callable[[Any], object], argument: Any) -> bool:
         """Call `function(argument)`; if it fails, report why under `key` and return False."""
@@ -158,16 +160,16 @@ class HarNode(Node):
     def close(self) -> None:
         """Last words. Called before shutdown, while the node can still publish."""
 
-    def _receive(
-        self,
-        topic: str,
-        decode: Callable[[Any], Any],
-        handle: Callable[[Any], None],
-        message: Any,
-        dropped: int,
+    def _subscribe(
+        self, channel: Channel[Any], topic: str, wanted: Callable[[], bool] | None, handle: Listener
     ) -> None:
-        self.health.dropped += dropped
-        self.guard(f"{topic} message", lambda each: handle(decode(each)), message)
+        def receive(message: Any, dropped: int) -> None:
+            self.health.dropped += dropped
+            self.guard(f"{topic} message", lambda each: handle(channel.decode(each)), message)
+
+        self._inputs.append(
+            NewestOnly(self, channel.message_type, topic, receive, channel.backlog, wanted)
+        )
 
     def _set_parameters(self, changes: list[Parameter]) -> SetParametersResult:
         try:

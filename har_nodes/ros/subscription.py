@@ -38,15 +38,8 @@ class NewestOnly:
         offers = self._node.get_publishers_info_by_topic(self.topic)
         kinds = {each.qos_profile.reliability for each in offers}
         lossy = ReliabilityPolicy.BEST_EFFORT
-        reliability = lossy if lossy in kinds else ReliabilityPolicy.RELIABLE
-        if (
-            offers
-            and self._subscription
-            and self._subscription.qos_profile.reliability != reliability
-        ):
-            self._unsubscribe()
-        if not self._subscription:
-            self._subscribe(reliability)
+        if offers or not self._subscription:
+            self._subscribe(lossy if lossy in kinds else ReliabilityPolicy.RELIABLE)
 
     def _unsubscribe(self) -> None:
         if self._subscription:
@@ -54,6 +47,9 @@ class NewestOnly:
             self._subscription = None
 
     def _subscribe(self, reliability: ReliabilityPolicy) -> None:
+        if self._subscription and self._subscription.qos_profile.reliability == reliability:
+            return
+        self._unsubscribe()
         self._subscription = self._node.create_subscription(
             self._type,
             self.topic,

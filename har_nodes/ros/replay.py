@@ -1,0 +1,191 @@
+"""A recording → its topics, or skeletons/raw for a skeleton file."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rclpy.qos import QoSProfile
+from rosgraph_msgs.msg import Clock
+
+from har_nodes.core.errors import InputError
+from har_nodes.core.frames import SECOND
+from har_nodes.core.settings import setting
+from har_nodes.recordings.bag_topics import BagTopics
+from har_nodes.recordings.messages import decode_time, encode_time
+from har_nodes.ros.channels import ACTIVITIES, DESCRIPTORS, SKELETONS, new
+from har_nodes.ros.node import HarNode, spin
+from har_nodes.ros.pipeline import Playback
+from har_nodes.ros.playlist import Cue, Playlist
+
+_SETTLE = 0.5  # seconds for the other nodes to find one another, once we have found them
+_TICK = 0.01  # seconds between messages on /clock
+_LONGEST_PAUSE = 10 * SECOND  # a longer gap in the stamps is a clock that jumped
+
+
+@dataclass(frozen=True)
+class ReplaySettings(BagTopics, Playback):
+    recording: str = setting("", "A skeleton file or a bag.")
+    lock_step: bool = setting(False, "Wait for each frame's labels, so that none is dropped.")
+    decode: bool = setting(
+        False,
+        "Publish a camera's bag as kinect_bridge would, not on the recorded topics. "
+        "Lock-step always does.",
+    )
+    wait_for: tuple = setting((), "Names of nodes that must be listening before it starts.")
+    timeout: float = setting(5.0, "Seconds to wait for a frame's labels in lock-step.", (0.1, 600))
+
+
+class _Stopped(Exception):
+    """The process is ending."""
+
+
+class Replay(HarNode):
+    """Reads and waits on a thread of its own, and sends on the executor's."""
+
+    NAME = "replay"
+    SETTINGS = ReplaySettings
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        settings = self.settings
+        if not settings.recording:
+            raise InputError("set the parameter 'recording' to a skeleton file or a bag")
+        if not settings.rate and not settings.lock_step:
+            raise InputError("rate 0 means as fast as the nodes go, which needs lock_step")
+        #: The stamp of the recording's first frame, once that is sent.
+        self.origin: int | None = None
+        path = Path(settings.recording).expanduser()
+        self._playlist = Playlist(self, path, settings, settings.decode or settings.lock_step)
+        self._labelled: int | None = None
+        self._answered = threading.Event()
+        self._ticks = self.create_publisher(Clock, "/clock", 10) if settings.clock else None
+        self._player = threading.Thread(target=self._run, daemon=True)
+
+    def connect(self) -> None:
+        # Labels made in this process are out by the time that a frame is sent.
+        self._remote = not self.host.makes(self.resolve_topic_name(ACTIVITIES.topic))
+        if self.settings.lock_step and self._remote:
+            qos = QoSProfile(depth=10)
+            self.create_subscription(ACTIVITIES.message_type, ACTIVITIES.topic, self._hear, qos)
+        super().connect()
+        self._player.start()
+
+    def close(self) -> None:
+        self._player.join(self.settings.timeout)
+        self._playlist.flush()
+
+    def _hear(self, message: Any) -> None:
+        self._labelled = decode_time(message.header.stamp)
+        self._answered.set()
+
+    def _run(self) -> None:
+        try:
+            self._wait_for_listeners()
+            self._play()
+            while self.settings.loop:
+                self._play()
+            self.host.finish()
+        except _Stopped:
+            pass
+        except Exception as error:
+            self.host.finish(error)
+
+    def _sleep(self, seconds: float) -> None:
+        if self.host.finished.wait(max(seconds, 0)):
+            raise _Stopped
+
+    def _wait_for_listeners(self) -> None:
+        began = time.monotonic()
+        while missing := list(self._missing()):
+            if time.monotonic() - began > 5:
+                self.health.report("waiting", f"waiting for {', '.join(missing)}", error=False)
+            self._sleep(0.05)
+        self.health.clear("waiting")
+        local = {node.NAME for node in self.host.nodes}
+        if self._remote or not local.issuperset(self.settings.wait_for):
+            self._sleep(_SETTLE)
+
+    def _missing(self) -> Iterator[str]:
+        if not self._playlist.heard:
+            yield "a subscriber"
+        local = {node.NAME for node in self.host.nodes}
+        yield from (n for n in self.settings.wait_for if n not in local and not self._listens(n))
+        if self.settings.lock_step and not self.settings.wait_for:
+            chain = [ACTIVITIES] if self._playlist.images else [SKELETONS, DESCRIPTORS, ACTIVITIES]
+            for channel in chain:
+                if not self.count_publishers(channel.topic):
+                    yield f"a publisher of {channel.topic}"
+
+    def _listens(self, name: str) -> bool:
+        """Whether that node is ready: it subscribes to frames only then."""
+        if (name, self.get_namespace()) not in self.get_node_names_and_namespaces():
+            return False
+        topics = self.get_subscriber_names_and_types_by_node(name, self.get_namespace())
+        return any(kinds[0].startswith(("rgbd_har/", "sensor_msgs/")) for _, kinds in topics)
+
+    def _play(self) -> None:
+        due, previous, answered = time.monotonic(), None, None
+        for cue in self._playlist:
+            if previous is not None and self.settings.rate:
+                gap = min(max(cue.time - previous, 0), _LONGEST_PAUSE)
+                # After a slow frame it keeps its pace rather than catching up in a burst.
+                due = max(due + gap / SECOND / self.settings.rate, time.monotonic())
+                self._pause(due, cue.time)
+            previous = cue.time
+            self._on_executor(partial(self._send, cue))
+            if self.settings.lock_step and self._remote and cue.labelled and cue.time != answered:
+                self._wait_for_labels(cue.time)
+                answered = cue.time
+        self._sleep(0)
+
+    def _pause(self, due: float, until: int) -> None:
+        while self._ticks and (left := due - time.monotonic()) > _TICK:
+            self._tick(until - int(left * self.settings.rate * SECOND))
+            self._sleep(_TICK)
+        self._sleep(due - time.monotonic())
+
+    def _tick(self, stamp: int) -> None:
+        if self._ticks and stamp >= 0:
+            self._ticks.publish(Clock(clock=encode_time(stamp, new)))
+
+    def _send(self, cue: Cue) -> None:
+        if self.origin is None and cue.frame:
+            self.origin = cue.time
+        self._tick(cue.time)
+        cue.send()
+        if cue.frame:
+            self.health.count(0, 0)
+
+    def _on_executor(self, function: Callable[[], None]) -> None:
+        done = threading.Event()
+
+        def run() -> None:
+            function()
+            done.set()
+
+        self._answered.clear()
+        self.host.executor.create_task(run)
+        while not done.wait(0.1):
+            self._sleep(0)
+        self._sleep(0)
+
+    def _wait_for_labels(self, stamp: int) -> None:
+        deadline = time.monotonic() + self.settings.timeout
+        while self._labelled != stamp:
+            if time.monotonic() > deadline:
+                at = (stamp - (self.origin or 0)) / SECOND
+                self.health.refused += 1
+                self.health.report("labels", f"no labels for the frame at {at:.2f} s", error=False)
+                return
+            self._answered.wait(0.1)
+            self._answered.clear()
+            self._sleep(0)
+        self.health.clear("labels")
+
+
+def main() -> None:
+    spin(Replay)

@@ -1,0 +1,66 @@
+"""Runs a pipeline with no launch system: nodes in this process, or in children of it."""
+
+import ctypes
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+
+from har_nodes.core.errors import InputError
+from har_nodes.ros.host import Host
+from har_nodes.ros.node import HarNode
+from har_nodes.ros.pipeline import NodeSpec, Pipeline
+
+_PR_SET_PDEATHSIG = 1
+
+
+def node_class(executable: str) -> type[HarNode]:
+    module = import_module(f"har_nodes.ros.{executable}")
+    classes = (each for each in vars(module).values() if isinstance(each, type))
+    return next(each for each in classes if getattr(each, "NAME", None) == executable)
+
+
+def _start(spec: NodeSpec, arguments: list[str]) -> subprocess.Popen[bytes]:
+    code = f"from har_nodes.ros.{spec.executable} import main; main()"
+    prctl = ctypes.CDLL(None).prctl
+    return subprocess.Popen(
+        [sys.executable, "-c", code, *arguments, *spec.ros_arguments()],
+        # However this process dies, a supervisor is told, and stops the robot as it ends.
+        preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+    )
+
+
+def _watch(child: subprocess.Popen[bytes], name: str, host: Host) -> None:
+    code = child.wait()
+    if not host.finished.is_set():
+        host.finish(InputError(f"{name} ended with code {code}") if code else None)
+
+
+@contextmanager
+def hosted(
+    pipeline: Pipeline, nodes: list[NodeSpec], apart: Collection[str], quiet: bool = False
+) -> Iterator[Host]:
+    """A host with the pipeline's nodes, ready to `run`. Those `apart` get a process each."""
+    arguments = pipeline.ros_arguments() + ["--log-level", "error"] * quiet
+    children = {
+        spec.executable: _start(spec, arguments) for spec in nodes if spec.executable in apart
+    }
+    try:
+        host = Host(["har", *arguments])
+        for spec in nodes:
+            if spec.executable not in apart:
+                host.add(node_class(spec.executable), spec.parameters)
+        for name, child in children.items():
+            threading.Thread(target=_watch, args=(child, name, host), daemon=True).start()
+        yield host
+    finally:
+        for child in reversed(children.values()):
+            child.terminate()
+        for child in children.values():
+            try:
+                child.wait(10)
+            except subprocess.TimeoutExpired:
+                child.kill()

@@ -1,0 +1,12 @@
+"""Activities from a running depth camera.
+
+ros2 launch rgbd_har rgbd.launch.py camera:=realsense
+"""
+
+from launch import LaunchDescription
+
+from har_nodes.ros.launching import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe(camera=None)
