@@ -1,0 +1,34 @@
+"""`har convert`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from har_nodes import offline
+from har_nodes.cli.options import PATH, options_from
+from har_nodes.core.errors import InputError
+from har_nodes.core.progress import progress
+from har_nodes.recognition.method import SKELETONS
+from har_nodes.recordings.bag_topics import BagTopics
+from har_nodes.recordings.skeleton_files import write_skeletons
+
+
+@click.command()
+@click.argument("source", type=PATH)
+@click.argument("target", type=PATH)
+@options_from(BagTopics)
+def command(source: Path, target: Path, **options: Any) -> None:
+    """Write the skeletons of SOURCE, which is any recording, to TARGET.
+
+    TARGET's suffix gives its format: .csv, .csv.gz, .mcap, .db3, or none for a rosbag2 folder.
+    Skeletons are extracted from a camera's bag.
+
+    \b
+      har convert take.csv take.mcap
+      har convert camera_bag skeletons.csv
+    """
+    if source.resolve() == target.resolve():
+        raise InputError(f"{target}: is the source, and would be overwritten")
+    frames = offline.read_frames(source, SKELETONS, BagTopics(**options))
+    write_skeletons(target, progress(frames, str(source), "frame"))

@@ -1,0 +1,89 @@
+"""Adds takes to a data set, each one safely on disk before the next begins."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from har_nodes.core.errors import InputError
+from har_nodes.core.frames import RgbdFrame, SkeletonFrame
+from har_nodes.recordings.datasets import follow
+from har_nodes.recordings.labels import LABELS_FILE, LabelRow, read_labels, write_labels
+from har_nodes.recordings.messages import encode_skeletons
+from har_nodes.recordings.skeleton_files import SKELETON_TOPIC, write_skeletons
+
+_ENOUGH = 0.5  # the share of a take's frames in which the person must be tracked
+
+
+@dataclass(frozen=True)
+class Saved:
+    row: LabelRow
+    frames: int
+    tracked: float  # the share of them
+
+
+class Collector:
+    def __init__(self, folder: Path, subject: str, images: bool) -> None:
+        self._folder, self._subject, self._images = folder, subject, images
+        folder.mkdir(parents=True, exist_ok=True)
+        self._rows()  # a file that cannot be read is refused before anyone has performed
+
+    def _rows(self) -> list[LabelRow]:
+        return read_labels(self._folder) if (self._folder / LABELS_FILE).exists() else []
+
+    def add(self, label: str, frames: Iterable[Any], instead_of: Saved | None = None) -> Saved:
+        """Store a take and list it. One that is no use is refused, and leaves nothing."""
+        path = self._new_path(label)
+        watched: dict[type, list[Any]] = {}
+        checked: list[Saved] = []
+
+        def watch() -> Iterator[Any]:
+            for frame in frames:
+                watched.setdefault(type(frame), [])
+                if not isinstance(frame, RgbdFrame):
+                    watched[type(frame)].append(frame)
+                yield frame
+            checked.append(self._check(LabelRow(path.name, self._subject, label), watched))
+
+        (_write_with_images if self._images else write_skeletons)(path, watch())
+        old = instead_of.row.recording if instead_of else None
+        rows = [row for row in self._rows() if row.recording != old]
+        write_labels(self._folder, [*rows, checked[0].row])
+        if old:
+            (self._folder / old).unlink()
+        return checked[0]
+
+    def _new_path(self, label: str) -> Path:
+        stem = re.sub(r"[^\w-]+", "_", f"{label}_{self._subject}").lstrip("-")[:80]
+        suffix = ".mcap" if self._images else ".csv.gz"
+        paths = (self._folder / f"{stem}_t{number}{suffix}" for number in count(1))
+        return next(path for path in paths if not path.exists())
+
+    def _check(self, row: LabelRow, watched: dict[type, list[Any]]) -> Saved:
+        if self._images and RgbdFrame not in watched:
+            raise InputError("no images came on depth/image")
+        skeletons = watched.pop(SkeletonFrame, [])
+        silhouettes = next(filter(None, watched.values()), [])
+        frames = skeletons if any(each.tracks for each in skeletons) else silhouettes or skeletons
+        if not frames:
+            raise InputError("no frames came on skeletons/raw")
+        own = follow(frames, None, "the take", "record one person at a time")
+        tracked = len(own) / len(frames)
+        if tracked < _ENOUGH:
+            raise InputError(f"the person was tracked in only {tracked:.0%} of the frames")
+        return Saved(row, len(frames), tracked)
+
+
+def _write_with_images(path: Path, frames: Iterable[Any]) -> None:
+    from har_nodes.recordings.bags import write_bag
+    from har_nodes.recordings.rgbd_bags import add_rgbd
+
+    found = False  # with no skeletons at all, the bag is one of depth alone
+    with write_bag(path) as bag:
+        for frame in frames:
+            if isinstance(frame, RgbdFrame):
+                add_rgbd(bag, frame)
+            elif isinstance(frame, SkeletonFrame) and (found := found or bool(frame.tracks)):
+                bag.write(SKELETON_TOPIC, frame.stamp, encode_skeletons(frame, bag.new))
