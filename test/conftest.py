@@ -6,12 +6,24 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from har_nodes.core.files import cache_dir
+
 for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
     os.environ.setdefault(name, "1")
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """Tests borrow the user's pose model, and leave nothing in the user's cache."""
+    models = list(cache_dir().glob("*.tflite"))
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    cache_dir().mkdir()
+    for model in models:
+        (cache_dir() / model.name).symlink_to(model)
 
 
 @pytest.fixture(scope="session")

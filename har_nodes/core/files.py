@@ -31,14 +31,33 @@ def read_yaml(path: Path) -> dict[Any, Any]:
     try:
         if path.stat().st_size > MAX_CONFIG_BYTES:
             raise InputError(f"{path}: larger than {MAX_CONFIG_BYTES >> 20} MB")
-        content = yaml.safe_load(path.read_bytes())
+        loader = yaml.SafeLoader(path.read_bytes())
+        root = loader.get_single_node()
+        _refuse_repeats(root, path, set())
+        content = root and loader.construct_document(root)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict | None):
         raise InputError(f"{path}: expected lines of the form 'key: value'")
     return content or {}
+
+
+def _refuse_repeats(node: Any, path: Path, visited: set[int]) -> None:
+    """YAML keeps the last of two equal keys and says nothing, though one of them is a mistake."""
+    if node is None or node.id == "scalar" or id(node) in visited:
+        return
+    visited.add(id(node))
+    keys = set()
+    for child in node.value:
+        if node.id == "mapping":
+            key, child = child
+            if str(key.value) in keys:
+                line = key.start_mark.line + 1
+                raise InputError(f"{path}, line {line}: '{key.value}' is there twice")
+            keys.add(str(key.value))
+        _refuse_repeats(child, path, visited)
 
 
 @contextmanager

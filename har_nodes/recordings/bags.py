@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -25,7 +25,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from har_nodes.core.errors import InputError
-from har_nodes.core.files import atomic, resource
+from har_nodes.core.files import atomic, read_yaml, resource
 from har_nodes.recordings import salvage
 from har_nodes.recordings.salvage import zstd
 
@@ -67,7 +67,7 @@ def _decode(name: str, definition: str, ros1: bool, data: bytes) -> Any:
 
 
 def _storage_files(path: Path) -> list[Path]:
-    """The files that hold a bag's messages. A crash leaves no metadata.yaml, so it is not used."""
+    """The files that hold a bag's messages. A crash leaves no metadata.yaml, so it is not needed."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     files = [
@@ -83,6 +83,12 @@ def _storage_files(path: Path) -> list[Path]:
     numbers = [int(name[2] or 0) for name in names if name]
     if missing := set(range(min(numbers), max(numbers))) - set(numbers):
         log.warning("%s: part %d is missing; reading the others", path, min(missing))
+    else:
+        with suppress(InputError, LookupError, TypeError):
+            metadata = read_yaml(path / "metadata.yaml")["rosbag2_bagfile_information"]
+            for name in (Path(each).name for each in metadata["relative_file_paths"]):
+                if not (path / name).exists():
+                    log.warning("%s: %s is missing; reading the other parts", path, name)
     return [file for _, file in sorted(zip(numbers, files, strict=True))]
 
 
