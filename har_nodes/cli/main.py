@@ -1,6 +1,7 @@
 """The `har` command. Each subcommand is imported only when it runs, so that help is instant."""
 
 import logging
+import re
 import sys
 from importlib import import_module
 
@@ -23,7 +24,9 @@ COMMANDS = {
     "fetch-pose": "Download the pose model, once.",
 }
 
-_ROS_MODULES = ("rclpy", "rcl_interfaces", "rgbd_har")
+_ROS_MODULES = r"rclpy|rcl_interfaces|rgbd_har|\w+_msgs"
+
+_said: set[str] = set()
 
 
 class _Commands(click.Group):
@@ -49,8 +52,17 @@ def har() -> None:
     """
 
 
+def _once(record: logging.LogRecord) -> bool:
+    """A file may be opened several times, but the user hears of its faults once."""
+    text = record.getMessage()
+    fresh = text not in _said
+    _said.add(text)
+    return fresh
+
+
 def main() -> None:
     logging.basicConfig(format="har: %(message)s")
+    logging.getLogger().handlers[0].addFilter(_once)
     try:
         har(prog_name="har")
     except InputError as error:
@@ -59,6 +71,6 @@ def main() -> None:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"har: {place}{error.strerror or error}")
     except ModuleNotFoundError as error:
-        if (error.name or "").split(".")[0] not in (*_ROS_MODULES, "sensor_msgs", "std_msgs"):
+        if not re.match(_ROS_MODULES, error.name or ""):
             raise
         sys.exit("har: this needs ROS 2: source your workspace, or `make setup; source env.sh`")

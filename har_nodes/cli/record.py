@@ -117,9 +117,8 @@ class _Director:
                 raise KeyboardInterrupt
         click.secho(f"  Go: {title}, for {self._takes.seconds:g} s\a", bold=True, err=True)
         with self.recording:
-            saved = self._collector.add(
-                label, self._recorder.frames(self._takes.seconds), instead_of
-            )
+            frames = self._recorder.frames(self._takes.seconds)
+            saved = self._collector.add(label, frames, instead_of)
             self.saved += instead_of is None
         return saved
 

@@ -1,5 +1,6 @@
 """A process that runs one node or several, and ends cleanly."""
 
+import os
 import signal
 import sys
 import threading
@@ -13,14 +14,24 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from har_nodes.core.errors import InputError
+from har_nodes.core.files import resource
 
 Listener = Callable[[Any], object]
+
+IMAGE_SENDERS = {"kinect_bridge", "replay", "visualizer"}
+
+_PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 
 
 class Host:
     """Runs its nodes on one thread. rclpy has no transport within a process, so this is one."""
 
-    def __init__(self, ros_args: Sequence[str] | None = None) -> None:
+    def __init__(self, ros_args: Sequence[str] | None = None, sends_images: bool = False) -> None:
+        # The profile costs a process 16 MB, and only the sender's counts. A user's own is kept.
+        if sends_images and not any(name in os.environ for name in _PROFILE_VARIABLES):
+            os.environ.update(
+                dict.fromkeys(_PROFILE_VARIABLES, str(resource("config/fastdds.xml")))
+            )
         # Signals are ours, so that a node can still publish as it closes.
         rclpy.init(args=ros_args, signal_handler_options=SignalHandlerOptions.NO)
         self.executor = _executor()
@@ -104,7 +115,7 @@ def _executor() -> Any:
 def spin(kind: Any) -> None:
     """The `main` of a node's executable."""
     try:
-        host = Host()
+        host = Host(sends_images=kind.NAME in IMAGE_SENDERS)
         host.add(kind)
         host.run()
     except InputError as error:

@@ -78,11 +78,9 @@ class NodeSpec:
         """Its parameters, to follow the pipeline's arguments."""
         arguments = []
         for name, value in self.parameters.items():
+            text = json.dumps(value, ensure_ascii=False)
             # Named for the node, or the parameter file's entry for it would win.
-            arguments += [
-                "-p",
-                f"{self.executable}:{name}:={json.dumps(value, ensure_ascii=False)}",
-            ]
+            arguments += ["-p", f"{self.executable}:{name}:={text}"]
         return arguments
 
 
@@ -101,8 +99,8 @@ def live(pipeline: Pipeline) -> list[NodeSpec]:
         return _downstream(pipeline, _Source(skeletons=True), replay=False)
     from har_nodes.vision.presets import load_preset
 
-    preset = load_preset(pipeline.camera)
-    source = _Source(True, bool(preset.color_topic), bool(preset.body_topic))
+    roles = load_preset(pipeline.camera).topics
+    source = _Source(depth=True, color="color" in roles, skeletons="body" in roles)
     bridge = _spec("kinect_bridge", pipeline, "camera")
     return [bridge, *_downstream(pipeline, source, replay=False)]
 
@@ -115,6 +113,9 @@ def replayed(
 
     held = contents(recording, topics)
     nodes = _downstream(pipeline, _Source(held.depth, held.color, held.skeletons), replay=True)
+    for node in nodes:
+        if node.executable == "pose_estimator" and playback.lock_step:
+            node.parameters["budget"] = 0.0  # there is time for everyone, as there is offline
     parameters = {
         **vars(playback),
         **(vars(topics) if topics else {}),

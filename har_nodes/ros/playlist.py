@@ -2,7 +2,6 @@
 
 import heapq
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from functools import partial
 from pathlib import Path
@@ -19,6 +18,9 @@ from har_nodes.recordings.messages import decode_time
 from har_nodes.recordings.skeleton_files import is_table
 from har_nodes.ros.channels import RAW_SKELETONS, message_type, new
 from har_nodes.ros.node import HarNode
+from har_nodes.ros.rgbd import advertise_rgbd
+from har_nodes.ros.silhouette_channel import SILHOUETTES
+from har_nodes.skeleton.body_ids import BodyIds
 
 _TRANSFORMS = "tf2_msgs/msg/TFMessage"
 #: All that is ever played as recorded. A bag's commands, such as /cmd_vel, never are.
@@ -50,9 +52,10 @@ class Playlist:
         if self._held.skeletons and not self._as_recorded:
             self._send_skeletons = node.advertise(RAW_SKELETONS)
             self._outputs.append(self._send_skeletons)
+        self._ids = BodyIds()
         if self.images and decode:
-            from har_nodes.ros.rgbd import advertise_rgbd
-
+            if self._held.skeletons:
+                node.listen(SILHOUETTES, self._ids.observe, optional=True)
             self._send_images = advertise_rgbd(node)
             self._outputs.append(self._send_images)
         self._node = node
@@ -72,10 +75,8 @@ class Playlist:
 
     def flush(self) -> None:
         """Let the last messages arrive before the process ends."""
-        outputs = [getattr(output, "publisher", None) for output in self._outputs]
-        for publisher in filter(None, [*outputs, *self._publishers.values()]):
-            with suppress(Exception):
-                publisher.wait_for_all_acked(Duration(seconds=1))
+        for publisher in [*(each.publisher for each in self._outputs), *self._publishers.values()]:
+            publisher.wait_for_all_acked(Duration(seconds=1))
 
     def __iter__(self) -> Iterator[Cue]:
         frames = () if self._as_recorded else self._frames()
@@ -84,10 +85,13 @@ class Playlist:
     def _frames(self) -> Iterator[Cue]:
         for frame in offline.read_sources(self._path, self._topics):
             if isinstance(frame, SkeletonFrame):
-                yield Cue(frame.stamp, partial(self._send_skeletons, frame), True, True)
+                yield Cue(frame.stamp, partial(self._send_bodies, frame), True, True)
             else:
                 send = partial(self._send_images, frame)
                 yield Cue(frame.stamp, send, True, labelled=not self._held.skeletons)
+
+    def _send_bodies(self, frame: SkeletonFrame) -> None:
+        self._send_skeletons(self._ids(frame) if self.images else frame)
 
     def _recorded(self) -> Iterator[Cue]:
         if not self._publishers:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from har_nodes.core.errors import InputError
-from har_nodes.ros.host import Host
+from har_nodes.ros.host import IMAGE_SENDERS, Host
 from har_nodes.ros.node import HarNode
 from har_nodes.ros.pipeline import NodeSpec, Pipeline
 
@@ -49,10 +49,10 @@ def hosted(
         spec.executable: _start(spec, arguments) for spec in nodes if spec.executable in apart
     }
     try:
-        host = Host(["har", *arguments])
-        for spec in nodes:
-            if spec.executable not in apart:
-                host.add(node_class(spec.executable), spec.parameters)
+        here = [spec for spec in nodes if spec.executable not in apart]
+        host = Host(["har", *arguments], any(spec.executable in IMAGE_SENDERS for spec in here))
+        for spec in here:
+            host.add(node_class(spec.executable), spec.parameters)
         for name, child in children.items():
             threading.Thread(target=_watch, args=(child, name, host), daemon=True).start()
         yield host
