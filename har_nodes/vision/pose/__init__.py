@@ -1,3 +1,5 @@
-"""Skeletons from colour and depth: `network` finds landmarks, `lifting` puts them in metres,
-`body` makes our twenty joints of them, and `estimator` is the stage that joins the three.
+"""Skeletons from colour and depth: `estimator` is the stage.
+
+For each silhouette, `framing` crops, `network` finds landmarks, `lifting` puts them in metres,
+`body` makes our twenty joints of them and `trust` says how far to believe them.
 """

@@ -18,16 +18,16 @@ from har_nodes.core.frames import (
 from har_nodes.core.joints import Joint
 from har_nodes.vision.pose import trust
 from har_nodes.vision.pose.body import FROM_LANDMARKS, as_kinect, trunk_axes
+from har_nodes.vision.pose.framing import crop_for, without
 from har_nodes.vision.pose.lifting import lift
-from har_nodes.vision.pose.network import Crop, Network
+from har_nodes.vision.pose.network import Network
 
-MARGIN = 1.3  # the crop's side, over the silhouette's longer one
 DARK = 12  # of 255: a person with no brighter pixel is not worth the network's time
 MIN_PRESENCE = 0.5
 MIN_AGREEMENT = 0.2
 MAX_AGE = SECOND // 2  # for which a skeleton stands in while its person waits for a turn
 
-_NO_JOINTS = np.full((len(Joint), 3), np.nan)
+_NO_POSE = np.full((len(Joint), 3), np.nan), np.zeros(len(Joint))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -64,7 +64,7 @@ class PoseEstimator:
         began = time.thread_time()
         for served, track in enumerate(turns, 1):
             person = people[tracks.index(track)]
-            joints, sure = self._estimate(frame, person) or (_NO_JOINTS, np.zeros(len(Joint)))
+            joints, sure = self._estimate(frame, person, silhouettes) or _NO_POSE
             self._poses.pop(track, None)
             self._poses[track] = _Pose(frame.stamp, person.centroid, joints, sure)
             self.waiting -= 1
@@ -80,18 +80,21 @@ class PoseEstimator:
                 confidence[row] = pose.confidence * (1 if pose.stamp == frame.stamp else trust.LOW)
         return SkeletonFrame(frame.stamp, frame.frame_id, tracks, positions, confidence)
 
-    def _estimate(self, frame: RgbdFrame, person: Silhouette) -> tuple[Array, Array] | None:
+    def _estimate(
+        self, frame: RgbdFrame, person: Silhouette, everyone: SilhouetteFrame
+    ) -> tuple[Array, Array] | None:
         """One person's joints (20, 3) and their confidence (20,), if both sensors agree on them."""
         left, top, width, height = person.box
-        if frame.color is None or not person.centroid[2] > 0 or not len(person.points):
+        if frame.color is None:
             return None
         if frame.color[top : top + height : 8, left : left + width : 8].max() < DARK:
             return None
-        middle = np.array([left + width / 2, top + height / 2])
-        found = self._network(frame.color, Crop(middle, MARGIN * max(width, height)))
+        crop = crop_for(person, everyone.floor, frame.camera)
+        others = [each for each in everyone.silhouettes if each is not person]
+        found = self._network(without(frame.color, others, crop), crop)
         if found.presence < MIN_PRESENCE:
             return None
-        pixels, guess = FROM_LANDMARKS @ found.pixels, FROM_LANDMARKS @ found.shape[:, 2]
+        pixels, guess = FROM_LANDMARKS @ found.pixels, FROM_LANDMARKS @ found.depths
         lifted = lift(pixels, guess, person, frame.depth, frame.camera)
         if lifted is None:
             return None
@@ -114,3 +117,5 @@ def _check(person: Silhouette, frame: RgbdFrame) -> None:
         raise InputError(
             f"track {person.track}'s box {person.box} is not inside the {columns} x {rows} image"
         )
+    if not (len(person.points) and np.isfinite(person.points).all() and person.centroid[2] > 0):
+        raise InputError(f"track {person.track} has no points in front of the camera")

@@ -1,5 +1,8 @@
 """BlazePose's landmark network, on a square crop of a colour image."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -38,8 +41,7 @@ class Landmarks:
     presence: float  # that the crop holds a person
     pixels: Array  # (33, 2) column and row in the image
     visible: Array  # (33,) 0 to 1: neither hidden nor outside the crop
-    shape: Array  # (33, 3) the network's guess in metres, from the middle of the hips
-    crop: Crop  # the square that fits this pose best
+    depths: Array  # (33,) the network's guess of metres behind the middle of the hips
 
 
 class Network:
@@ -54,7 +56,8 @@ class Network:
                 "`pip install ai-edge-litert`, then `har fetch-pose`"
             ) from None
         self._runtime = Interpreter(model_content=_pruned(read_weights(weights)), num_threads=1)
-        self._runtime.allocate_tensors()
+        with _silence():
+            self._runtime.allocate_tensors()
 
     def __call__(self, color: Array, crop: Crop) -> Landmarks:
         """The landmarks of the person in `crop` of an image (height, width, 3), blue first."""
@@ -65,14 +68,23 @@ class Network:
         np.multiply(square, np.float32(1 / 255), out=self._runtime.tensor(0)()[0])
         self._runtime.invoke()
         marks, presence, shape = (self._runtime.get_tensor(each)[0] for each in _OUTPUTS)
-        marks, shape = marks.reshape(-1, 5), shape.reshape(-1, 3)[:LANDMARKS]
+        marks, depths = marks.reshape(-1, 5)[:LANDMARKS], shape.reshape(-1, 3)[:LANDMARKS, 2]
         pixels = (marks[:, :2] - 0.5) @ to_image[:, :2].T + to_image[:, 2]
-        shape[:, :2] = shape[:, :2] @ to_image[:, :2].T * (SIDE / crop.side)
-        # Two more points: the middle of the hips, and the top of a circle round the body.
-        center, (right, down) = pixels[LANDMARKS], pixels[LANDMARKS + 1] - pixels[LANDMARKS]
-        best = Crop(center, 2.5 * float(np.hypot(right, down)), float(np.arctan2(right, -down)))
-        visible = 0.5 + 0.5 * np.tanh(marks[:LANDMARKS, 3] / 2)
-        return Landmarks(float(presence[0]), pixels[:LANDMARKS], visible, shape, best)
+        visible = 0.5 + 0.5 * np.tanh(marks[:, 3] / 2)  # the logistic function
+        return Landmarks(float(presence[0]), pixels, visible, depths)
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """The runtime greets on standard error, from C++, and has no switch for it."""
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
 
 
 def _pruned(weights: bytes) -> bytes:

@@ -1,0 +1,98 @@
+"""Skeletons for one and for three people, beside MediaPipe's own pose pipeline.
+
+Three people are three recordings side by side. MediaPipe's pipeline follows one person, so it gets
+one instance and one ready-cut strip of the image for each, and its detector hardly runs.
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice
+
+import cv2
+import numpy as np
+
+from benchmarks.harness import data, side_by_side, table
+from har_nodes.core.frames import SECOND, Array, RgbdFrame
+from har_nodes.recordings.rgbd_bags import read_rgbd
+from har_nodes.vision.pose.estimator import PoseEstimator
+from har_nodes.vision.silhouettes import SilhouetteTracker
+
+NEEDS_PEERS = True
+
+FRAMES = 20
+STRIP = 210  # pixels of a 640-pixel image that each person gets
+
+
+def group(people: int, frames: int = FRAMES) -> list[RgbdFrame]:
+    """Real frames, 15 a second, with up to three of UTD-MHAD's subjects waving side by side."""
+    paths = [data() / f"utd_rgbd/a03_s0{subject}_t1.mcap" for subject in range(1, people + 1)]
+    takes = zip(*(islice(read_rgbd(path), frames) for path in paths), strict=False)
+
+    def joined(images: list[Array]) -> Array:
+        strips = np.hstack([each[:, 320 - STRIP // 2 : 320 + STRIP // 2] for each in images])
+        pad = (640 - strips.shape[1]) // 2
+        return cv2.copyMakeBorder(strips, 0, 0, pad, pad, cv2.BORDER_CONSTANT)
+
+    return [
+        replace(
+            each[0],
+            stamp=(index + 1) * SECOND // 15,
+            depth=joined([frame.depth for frame in each]),
+            color=joined([frame.color for frame in each]),
+        )
+        for index, each in enumerate(takes)
+    ]
+
+
+def _ours(frames: list[RgbdFrame], people: int) -> Callable[[], None]:
+    track, estimate = SilhouetteTracker(), PoseEstimator()
+    pairs = [(frame, track(frame)) for frame in frames]
+
+    def run() -> None:
+        found = sum(estimate(*pair).confidence.any(axis=1).sum() for pair in pairs)
+        assert found == people * len(frames), f"only {found} skeletons"
+
+    return run
+
+
+def _peer(frames: list[RgbdFrame], people: int) -> Callable[[], None]:
+    from mediapipe.python.solutions.pose import Pose
+
+    poses = [Pose(model_complexity=1) for _ in range(people)]
+    first = (640 - people * STRIP) // 2
+    strips = [np.s_[:, first + n * STRIP : first + (n + 1) * STRIP] for n in range(people)]
+
+    def run() -> None:
+        for frame in frames:
+            for pose, strip in zip(poses, strips, strict=True):
+                found = pose.process(cv2.cvtColor(frame.color[strip], cv2.COLOR_BGR2RGB))
+                assert found.pose_landmarks, "MediaPipe lost someone"
+
+    return run
+
+
+def measure() -> str:
+    cv2.setNumThreads(1)
+    rows = []
+    for people in (1, 3):
+        frames = group(people)
+        work = {"ours": _ours(frames, people), "peer": _peer(frames, people)}
+        wall = side_by_side(work)
+        cpu = {}
+        for name, run in work.items():
+            began = time.process_time()
+            run()
+            cpu[name] = time.process_time() - began
+        cells = [
+            cell
+            for seconds in (wall, cpu)
+            for cell in (
+                f"{seconds['ours'] / len(frames) * 1e3:.1f}",
+                f"{seconds['peer'] / len(frames) * 1e3:.1f}",
+                f"{seconds['peer'] / seconds['ours']:.1f}×",
+            )
+        ]
+        rows.append([people, *cells])
+    header = ["people", "ours, ms a frame", "MediaPipe", "ratio", "ours, CPU ms", "MediaPipe"]
+    return table([*header, "ratio"], rows)
