@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from har_nodes.recordings.labels import LabelRow
     from har_nodes.simulation.scene import Scene
 
-TRUE_IDS_TOPIC = "/truth/track_ids"
+TRUE_IDS_TOPIC = "/truth/track_ids/compressed"
 
 
 @dataclass(frozen=True)
@@ -158,6 +158,7 @@ def _write_images(path: Path, scene: "Scene", rate: float, options: Options) -> 
     import numpy as np
 
     from har_nodes.recordings.bags import write_bag
+    from har_nodes.recordings.messages import encode_header
     from har_nodes.recordings.rgbd_bags import add_rgbd
     from har_nodes.simulation.camera import Sensor, film
 
@@ -167,8 +168,9 @@ def _write_images(path: Path, scene: "Scene", rate: float, options: Options) -> 
     with write_bag(path) as bag:
         for shot in progress(shots, path.name, "frame", round(scene.duration * rate)):
             add_rgbd(bag, shot.frame)
-            # Plain bytes, since an image message would be taken for one of the camera's.
             png = cv2.imencode(".png", shot.ids.clip(0).astype(np.uint16))[1].ravel()
-            layout = bag.new("std_msgs/msg/MultiArrayLayout", dim=[], data_offset=0)
-            message = bag.new("std_msgs/msg/UInt8MultiArray", layout=layout, data=png)
+            header, kind = encode_header(shot.frame, bag.new), "mono16; png compressed mono16"
+            message = bag.new(
+                "sensor_msgs/msg/CompressedImage", header=header, format=kind, data=png
+            )
             bag.write(TRUE_IDS_TOPIC, shot.frame.stamp, message)

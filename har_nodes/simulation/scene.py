@@ -13,7 +13,7 @@ from har_nodes.core.takes import Interval
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.room import Room, Viewpoint
 
-FRAME_ID = "camera_depth_optical_frame"
+FRAME_ID = "camera_optical_frame"  # as in a skeleton file, so that one robot file serves both
 NOISE, DROPOUT = 0.004, 0.005
 _BATCH = 256  # frames posed at once
 

@@ -1,0 +1,115 @@
+"""The one description of what to draw. Markers, the overlay, video and the page all render it.
+
+Everything is in metres in the camera's optical frame, and colours are `#rrggbb`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import isfinite
+
+import numpy as np
+
+from har_nodes.core.frames import (
+    ActivityFrame,
+    Array,
+    Danger,
+    RgbdFrame,
+    SilhouetteFrame,
+    SkeletonFrame,
+)
+from har_nodes.core.joints import PARENTS, Joint
+from har_nodes.core.safety_state import SafetyFrame, State
+from har_nodes.drawing.volumes import Cell, footprint, wireframe
+
+GREEN, AMBER, RED, BLUE, GREY = "#2ecc71", "#ffb020", "#f0453a", "#4aa3ff", "#c8d0da"
+DANGER_COLORS = {Danger.SAFE: GREEN, Danger.CAUTION: AMBER, Danger.DANGER: RED}
+STATE_COLORS = {State.RUN: GREEN, State.SLOW: AMBER, State.STOP: RED}
+
+_BONES = np.array([(PARENTS[joint], joint) for joint in Joint if joint])
+_HEADROOM = 0.3  # metres from the highest point of a person to their label
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What is known at one instant; any part may be missing."""
+
+    stamp: int
+    rgbd: RgbdFrame | None = None
+    silhouettes: SilhouetteFrame | None = None
+    skeletons: SkeletonFrame | None = None
+    activities: ActivityFrame | None = None
+    safety: SafetyFrame | None = None
+    cell: Cell | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """Lines, dots or text of one colour."""
+
+    layer: str  # skeletons, silhouettes, labels, robot, distances or keep_out
+    color: str
+    points: Array  # (n, 2, 3) for lines, (n, 3) for dots, (1, 3) for text; never NaN
+    size: float  # metres: a line's width, a dot's diameter or the text's height
+    text: str = ""
+    track: int | None = None
+    outline: Array | None = None  # (n, 2) pixels that an image shows in place of the dots
+
+    @property
+    def kind(self) -> str:
+        return "text" if self.text else "lines" if self.points.ndim == 3 else "dots"
+
+
+@dataclass(frozen=True)
+class Sketch:
+    marks: tuple[Mark, ...]  # later ones lie on top
+    status: str = ""  # the supervisor's decision
+    status_color: str = GREY
+
+
+def describe(sight: Sight) -> Sketch:
+    marks = tuple(mark for mark in (*_cell(sight), *_people(sight)) if len(mark.points))
+    if (safety := sight.safety) is None:
+        return Sketch(marks)
+    speed = f" {safety.speed_scale:.0%}" if safety.state == State.SLOW else ""
+    state = "STOP, latched" if safety.latched else safety.state.name + speed
+    return Sketch(
+        marks, ": ".join(filter(None, (state, safety.reason))), STATE_COLORS[safety.state]
+    )
+
+
+def _people(sight: Sight) -> Iterator[Mark]:
+    doing = {each.track: each for each in sight.activities.activities} if sight.activities else {}
+    colors = {track: DANGER_COLORS[each.danger] for track, each in doing.items()}
+    bodies: dict[int, Array] = {}  # the points that each label stands over
+    for each in sight.silhouettes.silhouettes if sight.silhouettes else ():
+        color = colors.get(each.track, GREY)
+        bodies[each.track] = points = _finite(each.points)
+        yield Mark("silhouettes", color, points, 0.025, track=each.track, outline=each.contour)
+    if skeletons := sight.skeletons:
+        for track, joints in zip(skeletons.tracks, skeletons.positions, strict=True):
+            color, seen = colors.get(track, GREY), _finite(joints)
+            yield Mark("skeletons", color, _finite(joints[_BONES]), 0.025, track=track)
+            yield Mark("skeletons", color, seen, 0.05, track=track)
+            if len(seen):
+                bodies[track] = seen
+    for track, points in bodies.items():
+        if len(points):
+            over = points.mean(axis=0, keepdims=True)
+            over[0, 1] = (points[:, 1] / points[:, 2].clip(0.1)).min() * over[0, 2] - _HEADROOM
+            text = f"{track} {doing[track].label}" if track in doing else str(track)
+            yield Mark("labels", colors.get(track, GREY), over, 0.16, text, track)
+
+
+def _cell(sight: Sight) -> Iterator[Mark]:
+    if (cell := sight.cell) is None:
+        return
+    if (safety := sight.safety) and len(cell.robot.radii):
+        for distance, color in ((safety.slow_distance, AMBER), (safety.stop_distance, RED)):
+            if isfinite(distance):
+                yield Mark("distances", color, footprint(cell.robot, distance, cell.floor), 0.02)
+    yield Mark("keep_out", RED, wireframe(cell.keep_out), 0.008)
+    yield Mark("robot", BLUE, wireframe(cell.robot), 0.005)
+
+
+def _finite(points: Array) -> Array:
+    return points[np.isfinite(points).all(axis=tuple(range(1, points.ndim)))]

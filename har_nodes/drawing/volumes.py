@@ -1,0 +1,65 @@
+"""The robot's volume and the distances around it, as line segments (n, 2, 3)."""
+
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import numpy as np
+
+from har_nodes.core.frames import Array
+from har_nodes.core.robot import Robot, Volume
+from har_nodes.core.transforms import Transforms
+
+_CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
+_EDGES = np.array([(a, b) for a, b in combinations(range(8), 2) if (a ^ b).bit_count() == 1])
+_ANGLES = (np.arange(72) + 0.5) * 2 * np.pi / 72
+_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """The robot's surroundings, in the camera's frame."""
+
+    robot: Volume
+    keep_out: Volume
+    floor: Array  # (4,): a point's height is floor @ (x, y, z, 1)
+
+    @classmethod
+    def of(cls, robot: Robot, transforms: Transforms, frame_id: str, stamp: int) -> "Cell":
+        """The floor is z = 0 in the robot's fixed frame, else in that of its first shape.
+
+        The robot must have a shape. Raises `MissingTransform`.
+        """
+        ground = robot.motion.fixed_frame or (*robot.volume, *robot.keep_out)[0].frame
+        return cls(
+            robot.place(transforms, frame_id, stamp),
+            Volume.of(robot.keep_out, transforms, frame_id, stamp),
+            transforms.lookup(ground, frame_id, stamp)[2],
+        )
+
+
+def wireframe(volume: Volume) -> Array:
+    """The edges of each box, and three rings round each sphere or padded box."""
+    parts = [np.empty((0, 2, 3))]
+    for pose, size, radius in zip(volume.poses, volume.sizes, volume.radii, strict=True):
+        lines = [(_CORNERS * size)[_EDGES]] if size.any() else []
+        for plane in combinations(np.eye(3), 2) if radius else ():
+            outward = _CIRCLE @ plane
+            lines.append(_loop(np.sign(outward) * size / 2 + radius * outward))
+        parts.append(np.concatenate(lines) @ pose[:3, :3].T + pose[:3, 3])
+    return np.concatenate(parts)
+
+
+def footprint(volume: Volume, distance: float, floor: Array) -> Array:
+    """The convex outline, on the floor, of everything within `distance` of the volume."""
+    up = floor[:3]
+    outward = _CIRCLE @ np.linalg.svd(up[None])[2][1:]
+    corners = (_CORNERS * volume.sizes[:, None]) @ volume.poses[:, :3, :3].transpose(0, 2, 1)
+    corners = (corners + volume.poses[:, None, :3, 3]).reshape(-1, 3)
+    padding = volume.radii.repeat(len(_CORNERS)) + distance
+    farthest = (outward @ corners.T + padding).argmax(axis=1)
+    ring = corners[farthest] + padding[farthest, None] * outward
+    return _loop(ring - np.outer(ring @ up + floor[3], up))
+
+
+def _loop(points: Array) -> Array:
+    return np.stack([points, np.roll(points, -1, axis=0)], axis=1)

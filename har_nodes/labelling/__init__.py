@@ -1,0 +1,1 @@
+"""The page behind `har label`, and its local server."""

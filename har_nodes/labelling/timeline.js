@@ -1,0 +1,116 @@
+// The ruler and the two lanes. Only the bars in view are in the document.
+import { span } from "./labels.js";
+
+const TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200];
+
+export function clock(seconds, digits = 2) {
+  const time = Number(seconds.toFixed(digits));
+  return `${Math.floor(time / 60)}:${(time % 60).toFixed(digits).padStart(digits ? digits + 3 : 2, "0")}`;
+}
+
+// Text only ever enters the page through here, as text.
+export function element(tag, text, properties = {}) {
+  return Object.assign(document.createElement(tag), { textContent: text }, properties);
+}
+
+export class Timeline {
+  #start = 0;
+  #seconds = 60;
+  #duration = 0;
+  #shown = [];
+  #pressed = null;
+
+  // `on` has seek(time), pick(row), mark(start, end), resize(row, edge, time, done), accept(suggestion).
+  constructor(root, colorOf, on) {
+    Object.assign(this, { root, colorOf, on });
+    [this.ruler, this.rows, this.suggestions, this.playhead] = root.children;
+    root.onpointerdown = (event) => this.#press(event);
+    root.onwheel = (event) => {
+      event.preventDefault();
+      if (event.deltaX) this.#start += event.deltaX / root.clientWidth * this.#width;
+      else this.zoom(event.deltaY > 0 ? 1.25 : 0.8, this.#timeAt(event));
+      on.changed();
+    };
+  }
+
+  get #width() { return Math.max(Math.min(this.#seconds, this.#duration), 0.5); }
+
+  zoom(factor, time) {
+    const share = (time - this.#start) / this.#width;
+    this.#seconds = Math.max(this.#width * factor, 2);
+    this.#start = time - share * this.#width;
+  }
+
+  reveal(time) {
+    if (time < this.#start || time > this.#start + this.#width) this.#start = time - this.#width / 10;
+  }
+
+  draw({ time, duration, rows, suggestions, selected, marked }) {
+    this.#duration = duration;
+    this.#start = Math.max(Math.min(this.#start, duration - this.#width), 0);
+    this.playhead.style.left = this.#percent(time - this.#start);
+    const shown = [this.#start, this.#width, selected, marked, ...rows, ...suggestions];
+    if (shown.length === this.#shown.length && shown.every((each, i) => each === this.#shown[i])) return;
+    this.#shown = shown;
+
+    const step = TICKS.find((each) => each > this.#width / 14) ?? this.#width / 10;
+    this.ruler.replaceChildren();
+    for (let n = Math.ceil(this.#start / step); n * step < this.#start + this.#width; n++) {
+      const tick = this.ruler.appendChild(element("span", clock(n * step, step < 1 ? 1 : 0)));
+      tick.style.left = this.#percent(n * step - this.#start);
+    }
+    const bars = rows.flatMap((row) => this.#bar(row, row === selected ? "selected" : ""));
+    for (const bar of bars) {
+      for (const edge of ["start", "end"]) {
+        bar.appendChild(element("span", "", { className: "edge" })).dataset.edge = edge;
+      }
+    }
+    this.rows.replaceChildren(...bars, ...(marked ? this.#bar(marked, "marked") : []));
+    this.suggestions.replaceChildren(...suggestions.flatMap((each) => this.#bar(each, "")));
+  }
+
+  #bar(row, kind) {
+    const [start, end] = span(row);
+    const from = Math.max(start, this.#start), to = Math.min(end, this.#start + this.#width);
+    if (to < from) return [];
+    const title = `${row.label ?? ""} ${clock(start)} to ${clock(end)}`;
+    const bar = element("div", row.label, { className: `bar ${kind}`, title, row });
+    Object.assign(bar.style, { left: this.#percent(from - this.#start), width: this.#percent(to - from) });
+    if (row.label) bar.style.setProperty("--color", this.colorOf(row.label));
+    return [bar];
+  }
+
+  #press(event) {
+    if (event.button) return;
+    const { root, on } = this, began = this.#timeAt(event);
+    const row = event.target.closest(".bar")?.row, edge = event.target.dataset.edge;
+    const inRows = this.rows.contains(event.target);
+    // A captured pointer gets no dblclick on the bar itself.
+    const again = row && row === this.#pressed?.row && event.timeStamp - this.#pressed.at < 500;
+    this.#pressed = { row, at: event.timeStamp };
+    on.pick(inRows ? row : null);
+    on.seek(began);
+    if (again && !inRows) on.accept(row);
+    let dragged = false;
+    const drag = (moved, done) => {
+      dragged ||= Math.abs(moved.clientX - event.clientX) > 3;
+      if (!dragged) return;
+      const time = this.#timeAt(moved);
+      if (edge) on.resize(row, edge, time, done);
+      else if (inRows) on.mark(Math.min(began, time), Math.max(began, time));
+      on.seek(time);
+    };
+    root.setPointerCapture(event.pointerId);
+    root.onpointermove = (moved) => drag(moved, false);
+    root.onpointerup = (moved) => drag(moved, true);
+    root.onlostpointercapture = () => { root.onpointermove = root.onpointerup = null; };
+  }
+
+  #timeAt({ clientX }) {
+    const { left, width } = this.root.getBoundingClientRect();
+    const time = this.#start + (clientX - left) / width * this.#width;
+    return Math.max(Math.min(time, this.#duration), 0);
+  }
+
+  #percent(seconds) { return `${100 * seconds / this.#width}%`; }
+}

@@ -1,0 +1,101 @@
+"""`visualizer`: markers for RViz and Foxglove, and an overlay image, while someone listens."""
+
+import time
+from collections import deque
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from sensor_msgs.msg import Image
+
+from har_nodes.core.frames import RgbdFrame
+from har_nodes.core.robot import read_robot
+from har_nodes.core.settings import Settings, setting
+from har_nodes.core.transforms import MissingTransform
+from har_nodes.drawing.sketch import Sight, describe
+from har_nodes.drawing.volumes import Cell
+from har_nodes.recordings.rgbd_messages import encode_image
+from har_nodes.ros.channels import ACTIVITIES, RAW_SKELETONS, Channel
+from har_nodes.ros.markers import MARKERS
+from har_nodes.ros.node import HarNode, spin
+from har_nodes.ros.rgbd import listen_rgbd
+from har_nodes.ros.safety_channel import SAFETY
+from har_nodes.ros.silhouette_channel import SILHOUETTES
+from har_nodes.ros.tf import follow_transforms
+
+_STALE = 1.0  # seconds after which an input is no longer drawn
+_IMAGES = 8  # kept, since people are found a little after their image arrives
+_INPUTS: dict[str, Channel[Any]] = {
+    "silhouettes": SILHOUETTES,
+    "skeletons": RAW_SKELETONS,
+    "activities": ACTIVITIES,
+    "safety": SAFETY,
+}
+
+OVERLAY: Channel[Any] = Channel(
+    "overlay", Image, lambda drawn, new: encode_image(*drawn, new), lambda message: message
+)
+
+
+@dataclass(frozen=True)
+class VisualizerSettings(Settings):
+    robot_file: str = setting("", "The robot whose volume and distances are drawn.")
+    rate: float = setting(15.0, "Drawings a second.", (1, 60))
+
+
+class Visualizer(HarNode):
+    NAME = "visualizer"
+    SETTINGS = VisualizerSettings
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._robot = read_robot(self.settings.robot_file)
+        self._transforms = follow_transforms(self, self._robot)
+        self._markers, self._overlay = self.advertise(MARKERS), self.advertise(OVERLAY)
+        self._latest: dict[str, tuple[float, Any]] = {}  # each input's arrival and frame
+        self._images: deque[RgbdFrame] = deque(maxlen=_IMAGES)
+        self._camera: Any = None  # the last frame from the camera: its stamp and frame id
+        for name, channel in _INPUTS.items():
+            self.listen(channel, partial(self._keep, name), optional=True, wanted=self._watched)
+        keep_image = partial(self._keep, "rgbd")
+        listen_rgbd(self, keep_image, optional=True, newest=False)
+        self.create_timer(1 / self.settings.rate, self._tick, clock=self.steady_clock)
+
+    def _watched(self) -> bool:
+        return self._markers.heard or self._overlay.heard
+
+    def _keep(self, name: str, frame: Any) -> None:
+        self._latest[name] = time.monotonic(), frame
+        if name != "safety":
+            self._camera = frame
+        if name == "rgbd":
+            self._images.append(frame)
+
+    def _tick(self) -> None:
+        if self._camera and self._watched():
+            self.guard("drawing", self._draw, self._camera.frame_id)
+
+    def _draw(self, frame_id: str) -> None:
+        now = time.monotonic()
+        fresh = {name: each for name, (at, each) in self._latest.items() if now - at < _STALE}
+        shown = fresh.get("skeletons") or fresh.get("silhouettes") or self._camera
+        if "rgbd" in fresh:
+            fresh["rgbd"] = min(self._images, key=lambda image: abs(image.stamp - shown.stamp))
+        sight = Sight(shown.stamp, **fresh)
+        if self._robot.volume or self._robot.keep_out:
+            try:
+                cell = Cell.of(self._robot, self._transforms, frame_id, shown.stamp)
+                sight = replace(sight, cell=cell)
+                self.health.clear("robot")
+            except MissingTransform as error:
+                self.health.report("robot", f"the robot is not drawn: {error}", error=False)
+        if self._markers.heard:
+            self._markers((describe(sight), frame_id))
+        if self._overlay.heard:
+            from har_nodes.drawing.overlay import paint
+
+            self._overlay((shown, paint(sight)))
+
+
+def main() -> None:
+    spin(Visualizer)
