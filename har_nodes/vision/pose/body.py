@@ -20,12 +20,12 @@ FROM_LANDMARKS = np.array(
 #: From a landmark to the Kinect's joint: leftward, upward and forward, in trunk lengths.
 #: Fitted by `benchmarks/accuracy_pose.py` on the odd subjects of UTD-MHAD.
 OFFSETS = {
-    J.HIP_CENTER: (0.0, 0.36, 0.0),
-    J.SPINE: (0.0, 0.14, -0.12),
+    J.HIP_CENTER: (0.0, 0.35, 0.0),
+    J.SPINE: (0.0, 0.15, -0.11),
     J.SHOULDER_CENTER: (0.0, 0.18, -0.06),
-    J.HEAD: (0.0, 0.14, -0.08),
-    J.SHOULDER_LEFT: (0.0, -0.04, -0.04),
-    J.HIP_LEFT: (-0.04, 0.2, 0.02),
+    J.HEAD: (0.0, 0.15, -0.07),
+    J.SHOULDER_LEFT: (0.01, -0.03, -0.05),
+    J.HIP_LEFT: (-0.03, 0.21, 0.02),
 }
 
 _OFFSETS = np.zeros((len(J), 3))

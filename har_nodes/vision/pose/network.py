@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -18,6 +17,7 @@ SIDE = 256  # of the network's input, in pixels
 LANDMARKS = 33
 
 # Tensors of the one file that `read_weights` accepts: landmarks, presence, landmarks in metres.
+# Its mask and heat maps, which take half of its time, are not computed.
 _OUTPUTS = (337, 342, 339)
 
 
@@ -50,12 +50,15 @@ class Network:
     def __init__(self, weights: Path | str = "") -> None:
         try:
             from ai_edge_litert.interpreter import Interpreter
+
+            from har_nodes.vision.pose.slimming import slim
         except ImportError:
             raise InputError(
                 "skeletons from colour images need the pose runtime: run "
                 "`pip install ai-edge-litert`, then `har fetch-pose`"
             ) from None
-        self._runtime = Interpreter(model_content=_pruned(read_weights(weights)), num_threads=1)
+        model = slim(read_weights(weights), _OUTPUTS)
+        self._runtime = Interpreter(model_content=model, num_threads=1)
         with _silence():
             self._runtime.allocate_tensors()
 
@@ -85,21 +88,3 @@ def _silence() -> Iterator[None]:
     finally:
         os.dup2(saved, 2)
         os.close(saved)
-
-
-def _pruned(weights: bytes) -> bytes:
-    """The network without the layers that only its mask and heat maps need: half of its time."""
-    import flatbuffers
-    from ai_edge_litert.schema_py_generated import ModelT
-
-    model: Any = ModelT.InitFromPackedBuf(weights, 0)
-    graph = model.subgraphs[0]
-    needed, kept = set(_OUTPUTS), []
-    for layer in reversed(graph.operators):
-        if needed.intersection(layer.outputs):
-            needed.update(layer.inputs)
-            kept.append(layer)
-    graph.operators, graph.outputs = kept[::-1], list(_OUTPUTS)
-    builder = flatbuffers.Builder(len(weights))
-    builder.Finish(model.Pack(builder), b"TFL3")
-    return bytes(builder.Output())
