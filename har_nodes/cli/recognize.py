@@ -23,7 +23,7 @@ from har_nodes.recordings.datasets import follow
 @model_option
 @click.option("--clip", is_flag=True, help="Give each recording one label: the best trained one.")
 @click.option("--csv", type=PATH, help="Write every label to this file.")
-@click.option("--video", type=PATH, help="Draw the recording and its labels to an .mp4 or .webm.")
+@click.option("--video", type=PATH, help="Draw the recording and its labels to an .mp4 or .avi.")
 @options_from(BagTopics)
 def command(
     recordings: tuple[str, ...],
@@ -38,7 +38,7 @@ def command(
     Each label uses no later frame, and equals what the nodes publish when they drop none.
 
     \b
-      har recognize shift.mcap --csv labels.csv
+      har recognize shift.mcap --csv results.csv
       har recognize --clip --model cell.npz takes/*.csv
     """
     if video and (clip or len(recordings) > 1):

@@ -44,7 +44,7 @@ def command(
 
     \b
       har run --camera realsense --robot-file arm.yaml
-      har run --replay shift.mcap --rate 0 --csv labels.csv
+      har run --replay shift.mcap --rate 0 --csv results.csv
     """
     pipeline = Pipeline.among(options)
     if not replay:

@@ -67,7 +67,7 @@ def _decode(name: str, definition: str, ros1: bool, data: bytes) -> Any:
 
 
 def _storage_files(path: Path) -> list[Path]:
-    """The files that hold a bag's messages. A crash leaves no metadata.yaml, so it is not needed."""
+    """The files that hold the messages. A crash leaves no metadata.yaml, so none is needed."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     files = [

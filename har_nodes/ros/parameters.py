@@ -19,7 +19,7 @@ def declare(node: Node, kind: type[S], live: Collection[str]) -> S:
     given = {name: each.value for name, each in node._parameter_overrides.items()}
     for name in given.keys() - specs.keys() - {"use_sim_time"}:
         # One file may serve many nodes, so a name far from all of ours is another node's.
-        if near := get_close_matches(name.lower(), specs, n=1, cutoff=0.85):
+        if near := get_close_matches(name.lower(), specs, n=1, cutoff=0.8):
             raise InputError(f"unknown parameter '{name}': did you mean '{near[0]}'?")
     settings = kind.parse({name: given[name] for name in specs if name in given}, "parameters")
     for name, spec in specs.items():
