@@ -18,6 +18,7 @@ from har_nodes.core.frames import (
     SkeletonFrame,
 )
 from har_nodes.core.joints import PARENTS, Joint
+from har_nodes.core.limits import MAX_RANGE
 from har_nodes.core.safety_state import SafetyFrame, State
 from har_nodes.drawing.volumes import Cell, footprint, wireframe
 
@@ -83,12 +84,12 @@ def _people(sight: Sight) -> Iterator[Mark]:
     bodies: dict[int, Array] = {}  # the points that each label stands over
     for each in sight.silhouettes.silhouettes if sight.silhouettes else ():
         color = colors.get(each.track, GREY)
-        bodies[each.track] = points = _finite(each.points)
+        bodies[each.track] = points = _drawable(each.points)
         yield Mark("silhouettes", color, points, 0.025, track=each.track, outline=each.contour)
     if skeletons := sight.skeletons:
         for track, joints in zip(skeletons.tracks, skeletons.positions, strict=True):
-            color, seen = colors.get(track, GREY), _finite(joints)
-            yield Mark("skeletons", color, _finite(joints[_BONES]), 0.025, track=track)
+            color, seen = colors.get(track, GREY), _drawable(joints)
+            yield Mark("skeletons", color, _drawable(joints[_BONES]), 0.025, track=track)
             yield Mark("skeletons", color, seen, 0.05, track=track)
             if len(seen):
                 bodies[track] = seen
@@ -111,5 +112,6 @@ def _cell(sight: Sight) -> Iterator[Mark]:
     yield Mark("robot", BLUE, wireframe(cell.robot), 0.005)
 
 
-def _finite(points: Array) -> Array:
-    return points[np.isfinite(points).all(axis=tuple(range(1, points.ndim)))]
+def _drawable(points: Array) -> Array:
+    """Those points, or segments, that are neither missing nor absurdly far."""
+    return points[(np.abs(points) < MAX_RANGE).all(axis=tuple(range(1, points.ndim)))]

@@ -36,6 +36,7 @@ class Sheet:
         self.folder = folder or next(listing, recording.parent)
         self.name = Path(os.path.relpath(recording, self.folder)).as_posix()
         self._lock = threading.Lock()
+        self._columns: dict[str, str] = {}  # the user's own, which undo may have to bring back
         self.read()  # a file that cannot be read must never be replaced
 
     def read(self) -> dict[str, Any]:
@@ -59,13 +60,13 @@ class Sheet:
             others = [row for row in listed if row.recording != self.name]
             if not isinstance(rows, list) or len(rows) + len(others) > MAX_LABEL_ROWS:
                 raise InputError(f"expected a list of rows; {MAX_LABEL_ROWS} fit in {LABELS_FILE}")
-            columns = dict.fromkeys((name for row in listed for name in row.extra), "")
+            self._columns |= {name: "" for row in listed for name in row.extra}
             place = listed.index(own[0]) if own else len(others)
-            others[place:place] = [self._row(each, columns) for each in rows]
+            others[place:place] = [self._row(each) for each in rows]
             write_labels(self.folder, others)
             return str(self.read()["version"])
 
-    def _row(self, given: Any, columns: dict[str, str]) -> LabelRow:
+    def _row(self, given: Any) -> LabelRow:
         if not isinstance(given, dict) or given.keys() != set(_FIELDS):
             raise InputError(f"a row has {', '.join(_FIELDS)}")
         subject, label = _name(given["subject"], "subject"), _name(given["label"], "label")
@@ -77,9 +78,11 @@ class Sheet:
             raise InputError(f"'{label}' ends at {end} s, which is not after its start")
         if track is not None and not (type(track) is int and 0 <= track < 2**32):
             raise InputError(f"'{label}': {track!r} is not a track")
-        if not isinstance(extra, dict) or not all(type(cell) is str for cell in extra.values()):
-            raise InputError(f"'{label}': the other columns must be text")
-        return LabelRow(self.name, subject, label, start, end, track, columns | extra)
+        if not isinstance(extra, dict) or not all(
+            name in self._columns and type(cell) is str for name, cell in extra.items()
+        ):
+            raise InputError(f"'{label}' has other columns than {LABELS_FILE}; reload the page")
+        return LabelRow(self.name, subject, label, start, end, track, self._columns | extra)
 
 
 def _name(given: Any, what: str) -> str:

@@ -33,7 +33,10 @@ _INPUTS: dict[str, Channel[Any]] = {
 }
 
 OVERLAY: Channel[Any] = Channel(
-    "overlay", Image, lambda drawn, new: encode_image(*drawn, new), lambda message: message
+    "overlay",
+    Image,
+    lambda drawn, new: encode_image(drawn[0], drawn[1], new),
+    lambda message: message,
 )
 
 
