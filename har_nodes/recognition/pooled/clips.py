@@ -1,0 +1,137 @@
+"""The head for clips that someone has already cut: statistics of the whole clip, then ridge."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from har_nodes.core.frames import Array
+from har_nodes.recognition.pooled.stream import softmax
+from har_nodes.skeleton.timeline import resample
+
+STEPS = 32  # to which every clip is stretched
+LEADING = 36  # the first channels, which set the pace and are also compared in pairs
+WAVES = 768  # random features of each of two kinds
+PENALTY = 0.2  # of the mean squared length of the centred features
+SHARPNESS = 10.0  # turns scores into probabilities where there is too little to fit that on
+
+
+def stretch(clip: Array) -> Array:
+    """(STEPS, channels) from (ticks, channels), spending more steps where the body moves."""
+    padded = clip[np.clip(np.arange(-2, len(clip) + 2), 0, len(clip) - 1), :LEADING]
+    motion = np.linalg.norm(padded[4:] - padded[:-4], axis=1) + 1e-6
+    progress = np.concatenate([[0], np.cumsum(0.3 + 0.7 * motion / motion.mean())])
+    ticks = np.arange(len(progress))
+    edges = np.interp(np.arange(STEPS + 1) * progress[-1] / STEPS, progress, ticks)
+    sums = resample(ticks, np.cumsum(np.concatenate([clip[:1], clip]), axis=0), edges)
+    return (sums[1:] - sums[:-1]) / (edges[1:] - edges[:-1]).astype(np.float32)[:, None]
+
+
+@lru_cache(maxsize=4)
+def _waves(inputs: int, mixed: int, frequency: float) -> tuple[Array, Array]:
+    """Directions, each mixing about `mixed` inputs, and phases of random Fourier features."""
+    rng = np.random.RandomState(0)  # the one generator whose numbers NumPy never changes
+    directions = rng.standard_normal((inputs, WAVES)) * (rng.rand(inputs, WAVES) < mixed / inputs)
+    directions *= frequency / mixed**0.5
+    return directions.astype(np.float32), rng.uniform(0, 2 * np.pi, WAVES).astype(np.float32)
+
+
+def _density(steps: Array, mixed: int, frequency: float) -> Array:
+    """Describes which values (n, steps, inputs) a clip visits, in whatever order."""
+    directions, phases = _waves(steps.shape[2], mixed, frequency)
+    angles = steps.reshape(-1, steps.shape[2]) @ directions + phases
+    return np.cos(angles, out=angles).reshape(len(steps), -1, WAVES).mean(axis=1)
+
+
+def _quantiles(steps: Array) -> Array:
+    last = steps.shape[1] - 1
+    ranks = [round(last * share) for share in (0, 0.12, 0.25, 0.5, 0.75, 0.88, 1)]
+    return np.sort(steps, axis=1)[:, ranks]
+
+
+def _root(values: Array) -> Array:
+    return np.copysign(np.sqrt(np.abs(values)), values)
+
+
+def describe(clips: Sequence[Array]) -> Array:
+    """Features (clips, features) of clips (ticks, channels)."""
+    steps = np.array([stretch(clip) for clip in clips])
+    count, _, channels = steps.shape
+    halves = [steps[:, start : start + STEPS // 2] for start in (0, STEPS // 4, STEPS // 2)]
+    spreads = [part.std(axis=1) for part in (steps, *halves)]
+    spreads += [np.abs(np.diff(part, axis=1)).mean(axis=1) for part in (steps, *halves)]
+    changes = [_quantiles(steps[:, lag:] - steps[:, :-lag]) for lag in (1, 3, 8)]
+    moving = np.concatenate([steps[:, 2:-2:2], steps[:, 4::2] - steps[:, :-4:2]], axis=2)
+
+    swings = steps[..., :LEADING] - steps[..., :LEADING].mean(axis=1, keepdims=True)
+    swings /= np.sqrt(np.square(swings).sum(axis=1, keepdims=True) + STEPS * 0.03**2)
+    a, b = np.triu_indices(swings.shape[2], 1)
+    leads = swings[:, 2:].transpose(0, 2, 1) @ swings[:, :-2]
+
+    blocks = [  # each with the weight that gives it a like share of the variance
+        (0.25, steps.reshape(count, 8, -1, channels).mean(axis=2)),
+        (
+            0.23,
+            np.stack([f(half, axis=1) for half in halves for f in (np.mean, np.min, np.max)], 1),
+        ),
+        (0.27, _quantiles(steps)),
+        (0.40, np.sqrt(np.stack(spreads, axis=1))),
+        (0.17, _root(np.concatenate(changes, axis=1))),
+        (0.07, (swings.transpose(0, 2, 1) @ swings)[:, a, b]),
+        (0.08, _root(leads[:, a, b] - leads[:, b, a])),  # which way round a hand goes
+        (0.12, _density(steps[:, ::2], 16, 9)),
+        (0.15, _density(moving, 4, 10)),
+    ]
+    return np.concatenate([weight * block.reshape(count, -1) for weight, block in blocks], axis=1)
+
+
+class Ridge:
+    """Ridge regression on any rows of `features`, whose products all folds share."""
+
+    def __init__(self, features: Array) -> None:
+        self.features = features
+        self._gram = features @ features.T if len(features) <= features.shape[1] else None
+
+    def fit(self, rows: Array, labels: Array, count: int) -> tuple[Array, Array]:
+        """Weights (features, count) and bias, from the `rows` with these `labels` below `count`."""
+        from scipy.linalg import cho_factor, cho_solve
+
+        targets = np.eye(count, dtype=np.float32)[labels]
+        prior = targets.mean(axis=0)
+        shares = np.bincount(rows, minlength=len(self.features)).astype(np.float32) / len(rows)
+        centre = shares @ self.features
+        if self._gram is None:
+            centred = self.features[rows] - centre
+            system, right = centred.T @ centred, centred.T @ (targets - prior)
+        else:
+            system, right = self._gram[rows].take(rows, axis=1), targets - prior
+            offsets = (self.features @ centre)[rows] - centre @ centre / 2
+            system -= offsets
+            system -= offsets[:, None]
+        system.flat[:: len(system) + 1] += PENALTY * system.trace() / len(rows) + 1e-2
+        factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
+        weights = cho_solve(factor, right, check_finite=False)
+        if self._gram is not None:
+            spread = np.zeros((len(self.features), count), np.float32)
+            spread[rows] = weights - weights.mean(axis=0)
+            weights = self.features.T @ spread
+        return weights, prior - centre @ weights
+
+
+def fit_head(ridge: Ridge, rows: Array, labels: Array, groups: Array, count: int) -> dict:
+    """The head's arrays. Its confidence is fitted on a third of the `groups` (subjects)."""
+    weights, bias = ridge.fit(rows, labels, count)
+    held = np.isin(groups, np.unique(groups)[1::3])
+    sharpness = SHARPNESS
+    if len(set(labels[~held])) == count and np.count_nonzero(held) >= 40:
+        trial, offset = ridge.fit(rows[~held], labels[~held], count)
+        scores = ridge.features[rows[held]] @ trial + offset
+        choices = np.geomspace(3, 30, 25)
+        chances = [softmax(scores * x)[np.arange(len(scores)), labels[held]] for x in choices]
+        sharpness = float(choices[np.log(chances).sum(axis=1).argmax()])
+    return {"clip_weights": weights * sharpness, "clip_bias": bias * sharpness}
+
+
+def score(arrays: Mapping[str, Array], features: Array) -> Array:
+    """Probabilities (labels,) from one clip's features."""
+    return softmax(features @ arrays["clip_weights"] + arrays["clip_bias"])

@@ -1,0 +1,71 @@
+"""Training the live head's network.
+
+scikit-learn's has neither dropout nor, before 1.7, sample weights, and this one needs both.
+"""
+
+import numpy as np
+
+from har_nodes.core.frames import Array
+from har_nodes.recognition.pooled.stream import softmax
+
+HIDDEN = (192, 96)
+INPUT_DROPOUT = 0.2
+DROPOUT = 0.1
+DECAY = 0.05
+
+
+class Network:
+    """A ReLU network with a softmax output, trained by AdamW."""
+
+    def __init__(self, sample: Array, outputs: int, rng: np.random.Generator) -> None:
+        """`sample` (n, features) sets the scale of the inputs."""
+        self._rng = rng
+        self._mean = sample.mean(axis=0)
+        spread = sample.std(axis=0)
+        self._scale = 1 / (spread + 0.5 * spread.mean() + 1e-3)
+        sizes = (sample.shape[1], *HIDDEN, outputs)
+        self._layers = [
+            [rng.standard_normal((a, b), np.float32) / a**0.5, np.zeros(b, np.float32)]
+            for a, b in zip(sizes, sizes[1:])
+        ]
+        self._moments = [np.zeros((2, *x.shape), x.dtype) for pair in self._layers for x in pair]
+        self._steps = 0
+
+    def layers(self) -> list[list[Array]]:
+        """Each layer's weights and bias, for inputs in their own scale."""
+        weights, bias = self._layers[0]
+        weights = weights * self._scale[:, None]
+        return [[weights, bias - self._mean @ weights], *self._layers[1:]]
+
+    def learn(self, features: Array, targets: Array, rate: float) -> None:
+        """One step toward `targets` (n, outputs); a row's sum is its weight."""
+        inputs = [self._drop((features - self._mean) * self._scale, INPUT_DROPOUT)]
+        for weights, bias in self._layers[:-1]:
+            inputs.append(self._drop(np.maximum(inputs[-1] @ weights + bias, 0), DROPOUT))
+        weights, bias = self._layers[-1]
+        error = softmax(inputs[-1] @ weights + bias) * targets.sum(axis=1, keepdims=True) - targets
+        error /= len(error)
+
+        gradients: list[Array] = []
+        for layer in reversed(range(len(self._layers))):
+            gradients[:0] = inputs[layer].T @ error, error.sum(axis=0)
+            if layer:
+                error = (error @ self._layers[layer][0].T) * (inputs[layer] > 0) / (1 - DROPOUT)
+        self._descend(gradients, rate)
+
+    def _drop(self, values: Array, share: float) -> Array:
+        dice = np.frombuffer(self._rng.bytes(values.size), np.uint8).reshape(values.shape)
+        values *= dice >= round(256 * share)
+        values *= 1 / (1 - share)
+        return values
+
+    def _descend(self, gradients: list[Array], rate: float) -> None:
+        self._steps += 1
+        size = rate * (1 - 0.99**self._steps) ** 0.5 / (1 - 0.9**self._steps)
+        parameters = [each for layer in self._layers for each in layer]
+        for values, gradient, (mean, square) in zip(parameters, gradients, self._moments):
+            gradient += 1e-12  # keeps a dead unit's moments out of the slow denormal range
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient * gradient - square)
+            values *= 1 - rate * DECAY
+            values -= size * mean / (np.sqrt(square) + 1e-8)

@@ -1,0 +1,84 @@
+"""The live head: the last seconds of every channel, pooled, through a small network."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from har_nodes.core.frames import Array, DescriptorFrame
+from har_nodes.skeleton.timeline import History
+
+RATE = 15  # ticks a second
+WINDOW = 48  # ticks
+LAYERS = 3
+
+_EDGES = (1, 3, 6, 10, 16, 24, 35, WINDOW)  # the ages, in ticks, between which means are taken
+_RECENT = 20  # ticks over which the range is taken
+
+
+def _mean_over(young: int, old: int, length: int) -> Array:
+    ages = np.arange(length)[::-1]
+    return ((young <= ages) & (ages < old)).astype(np.float32) / (old - young)
+
+
+_NOW = _mean_over(0, 1, WINDOW)
+_MEANS = np.array([_NOW] + [_NOW - _mean_over(*e, WINDOW) for e in zip(_EDGES, _EDGES[1:])])
+_SPEEDS = np.array([_mean_over(0, old, WINDOW - 2) for old in (6, 18, WINDOW - 2)])
+
+
+def pool(windows: Array) -> Array:
+    """Features (n, features) of windows (n, WINDOW, channels), oldest tick first.
+
+    Each channel gives its value, how that differs from its mean at seven ages, its speed over
+    three spans, and how far it is from its recent minimum and maximum.
+    """
+    now, recent = windows[:, -1:], windows[:, -_RECENT:]
+    features = [
+        _MEANS @ windows,
+        np.sqrt(_SPEEDS @ np.abs(windows[:, 2:] - windows[:, :-2])),
+        recent.max(axis=1, keepdims=True) - now,
+        now - recent.min(axis=1, keepdims=True),
+    ]
+    return np.concatenate(features, axis=1).reshape(len(windows), -1)
+
+
+def softmax(scores: Array) -> Array:
+    powers = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return powers / powers.sum(axis=-1, keepdims=True)
+
+
+def forward(layers: Sequence[Sequence[Array]], values: Array) -> Array:
+    """Probabilities from a network of (weights, bias) layers with ReLUs between them."""
+    for weights, bias in layers[:-1]:
+        values = np.maximum(values @ weights + bias, 0)
+    return softmax(values @ layers[-1][0] + layers[-1][1])
+
+
+class Scorer:
+    """A stage from descriptors to probabilities (people, labels + 1), renewed at every tick."""
+
+    def __init__(self, arrays: Mapping[str, Array], width: int) -> None:
+        self._layers = [
+            [arrays[f"{name}{layer}"].astype(np.float32) for name in ("weights", "bias")]
+            for layer in range(LAYERS)
+        ]
+        self._history = History(RATE, WINDOW, width - 1)
+        self._latest = np.zeros((0, len(self._layers[-1][1])), np.float32)
+
+    def __call__(self, frame: DescriptorFrame) -> Array:
+        channels = frame.values[:, :-1]
+        if math.isfinite(channels.sum()):
+            return self._score(frame.stamp, frame.tracks, channels)
+        rows = np.flatnonzero(np.isfinite(channels).all(axis=1))
+        tracks = tuple(frame.tracks[row] for row in rows)
+        probabilities = np.full((len(channels), self._latest.shape[1]), np.nan, np.float32)
+        probabilities[rows] = self._score(frame.stamp, tracks, channels[rows])
+        return probabilities
+
+    def _score(self, stamp: int, tracks: tuple[int, ...], channels: Array) -> Array:
+        windows = self._history(stamp, tracks, channels)
+        if not tracks:
+            self._latest = self._latest[:0]
+        elif self._history.changed or len(tracks) != len(self._latest):
+            self._latest = forward(self._layers, pool(windows))
+        return self._latest
