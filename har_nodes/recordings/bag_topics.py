@@ -91,8 +91,9 @@ def find_bodies(bag: Bag, choice: BagTopics) -> str | None:
     return pick(bag, BODY, choice.body_topic, candidates, arrays)
 
 
-def static_transforms(bag: Bag) -> Transforms:
-    transforms = Transforms()
+def static_transforms(bag: Bag, known: Transforms | None = None) -> Transforms:
+    """The bag's /tf_static, added to those already `known`."""
+    transforms = known or Transforms()
     topics = [name for name in bag.topics if name.endswith("tf_static")]
     for _, _, message in bag.messages(topics):
         for each in message.transforms:

@@ -32,14 +32,13 @@ def read_rgbd(path: Path, topics: BagTopics | None = None) -> Iterator[RgbdFrame
             raise InputError(f"{path}: no camera info: expected {info_topic(found[DEPTH])}")
         extrinsics = load_preset(best_preset(found.values()) or GENERIC).extrinsics
         assembler = Assembler(found, static_transforms(bag), extrinsics, _PATIENCE)
-        count, warned = 0, set()
+        count, warned = 0, 0
         for frames in _feed(bag, assembler):
             count += len(frames)
-            # A bag that gives nothing at all ends in one error instead.
-            for role, problem in assembler.problems.items() if count else ():
-                if (fault := (role, problem.split(": ")[1])) not in warned:
-                    warned.add(fault)
-                    log.warning("%s: after %d frames: %s", path, count, problem)
+            if count:  # a bag that gives nothing at all ends in one error instead
+                for fault in list(assembler.faults.values())[warned:]:
+                    log.warning("%s: %s", path, fault)
+                warned = len(assembler.faults)
             yield from frames
         if not count:
             raise InputError(f"{path}: {assembler.problems[DEPTH]}")

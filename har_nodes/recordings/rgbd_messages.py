@@ -44,6 +44,7 @@ class Assembler:
     ) -> None:
         self.topics = topics
         self.problems: dict[str, str] = {}
+        self.faults: dict[tuple[str, str], str] = {}  # the first problem of each role and name
         self.refused = self.skipped = 0  # depth images that were bad, and that were overtaken
         self.registration = ""  # how colour last came onto the depth's pixels
         self.pairing = Pairing(max_offset, patience, COLOR in topics)
@@ -75,7 +76,7 @@ class Assembler:
                 depth = lens.straighten(depth)
                 self.problems.pop(DEPTH, None)
             except InputError as error:
-                self.problems[DEPTH] = f"{self.topics[DEPTH]}: {error}"
+                self._note(DEPTH, str(error))
                 self.refused += 1
                 continue
             frame_id = self._frame_id(depth_message, DEPTH_INFO)
@@ -83,9 +84,13 @@ class Assembler:
             try:
                 color = self._color(frame, color_message)
             except InputError as error:
-                self.problems[COLOR] = f"{self.topics[COLOR]}: {error}; using depth alone"
+                self._note(COLOR, f"{error}; using depth alone")
                 color = None
             yield RgbdFrame(stamp, frame_id, lens.camera, depth, color)
+
+    def _note(self, role: str, problem: str) -> None:
+        self.problems[role] = f"{self.topics[role]}: {problem}"
+        self.faults.setdefault((role, problem.partition(":")[0]), self.problems[role])
 
     def _lens(self, info: str, image: str) -> Lens:
         if info not in self._infos:

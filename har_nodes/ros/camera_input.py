@@ -12,7 +12,16 @@ from har_nodes.recordings.rgbd_messages import Assembler
 from har_nodes.ros.channels import LATCHED, message_type
 from har_nodes.ros.node import HarNode
 from har_nodes.ros.subscription import NewestOnly
-from har_nodes.vision.topics import CAMERA_INFO, COLOR, COMPRESSED_IMAGE, DEPTH, IMAGE, base_topic
+from har_nodes.vision.topics import (
+    BODY,
+    CAMERA_INFO,
+    COLOR,
+    COMPRESSED_IMAGE,
+    DEPTH,
+    IMAGE,
+    MARKER_ARRAY,
+    base_topic,
+)
 
 RELIABILITIES = ("auto", "reliable", "best_effort")
 
@@ -32,10 +41,11 @@ class Feed(NewestOnly):
         topic: str,
         callback: Callable[[Any, int], None],
         reliability: str = "auto",
+        wanted: Callable[[], bool] | None = None,
     ) -> None:
         self.kind, self.reliability, self.newest = kind, reliability, False
         self._latched: Any = None
-        super().__init__(node, message_type(kind), topic, callback, _BACKLOG)
+        super().__init__(node, message_type(kind), topic, callback, _BACKLOG, wanted)
 
     def match(self) -> None:
         if self.reliability == "auto":
@@ -57,7 +67,9 @@ class Feed(NewestOnly):
                 )
 
     def close(self) -> None:
-        self._node.destroy_subscription(self._subscription)
+        self._unsubscribe()
+        if self._latched:
+            self._node.destroy_subscription(self._latched)
 
     def _take(self, message: Any) -> None:
         if self.newest:
@@ -66,11 +78,22 @@ class Feed(NewestOnly):
             self._callback(message, 0)
 
 
+def transport(node: Any, role: str, topic: str) -> tuple[str, str]:
+    """A role's topic and type: raw images if anyone publishes them, or else compressed ones."""
+    if role not in _SUFFIXES:
+        return topic, MARKER_ARRAY if role == BODY else CAMERA_INFO
+    for name in (topic, *(topic + suffix for suffix in _SUFFIXES[role])):
+        for offer in node.get_publishers_info_by_topic(name):
+            if offer.topic_type in (IMAGE, COMPRESSED_IMAGE):
+                return name, offer.topic_type
+    return topic, IMAGE if base_topic(topic) == topic else COMPRESSED_IMAGE
+
+
 class CameraInput:
     """Feeds an assembler from its topics, calls `callback` with each frame and reports faults.
 
     With `newest`, a depth image that a newer one has overtaken is skipped. `observe` sees each
-    depth message before it is decoded.
+    depth message before it is decoded. Nothing is fetched while `wanted()` is false.
     """
 
     def __init__(
@@ -81,11 +104,13 @@ class CameraInput:
         newest: bool,
         reliability: str = "auto",
         observe: Callable[[Any], None] | None = None,
+        wanted: Callable[[], bool] | None = None,
     ) -> None:
         self.feeds: dict[str, Feed] = {}
         self.heard: dict[str, float] = {}  # when each role last gave a message
         self._node, self._assembler, self._callback = node, assembler, callback
         self._newest, self._reliability, self._observe = newest, reliability, observe
+        self._wanted = wanted
         self._reported: set[str] = set()
         self._overdue = node.create_timer(
             _COLOR_WAIT, partial(self._deliver, True), clock=node.steady_clock
@@ -109,29 +134,20 @@ class CameraInput:
         for role in self.feeds.keys() - self._assembler.topics.keys():
             self.feeds[role].match()
         for role, wanted in self._assembler.topics.items():
-            topic, kind = self._transport(role, self._node.resolve_topic_name(wanted))
+            topic, kind = transport(self._node, role, self._node.resolve_topic_name(wanted))
             feed = self.feeds.get(role)
             if feed and (feed.topic, feed.kind) == (topic, kind):
                 feed.match()
                 continue
             if feed:
                 feed.close()
-            feed = Feed(self._node, kind, topic, partial(self._take, role), self._reliability)
+            take = partial(self._take, role)
+            feed = Feed(self._node, kind, topic, take, self._reliability, self._wanted)
             feed.newest = self._newest and role == DEPTH
             self.feeds[role] = feed
         if COLOR in self.feeds:
             offered = self._node.count_publishers(self.feeds[COLOR].topic)
             self._assembler.pairing.expect_color = bool(offered)
-
-    def _transport(self, role: str, topic: str) -> tuple[str, str]:
-        """The topic and its type: raw images if anyone publishes them, or else compressed ones."""
-        if role not in _SUFFIXES:
-            return topic, CAMERA_INFO
-        for name in (topic, *(topic + suffix for suffix in _SUFFIXES[role])):
-            for offer in self._node.get_publishers_info_by_topic(name):
-                if offer.topic_type in (IMAGE, COMPRESSED_IMAGE):
-                    return name, offer.topic_type
-        return topic, IMAGE if base_topic(topic) == topic else COMPRESSED_IMAGE
 
     def _take(self, role: str, message: Any, dropped: int) -> None:
         self.heard[role] = time.monotonic()

@@ -16,7 +16,7 @@ from har_nodes.vision.topics import COLOR, DEPTH, DEPTH_INFO
 
 TOPICS = {DEPTH: "depth/image", DEPTH_INFO: "depth/camera_info", COLOR: "color/image"}
 
-_FRAMES = Channel(
+_FRAMES: Channel[Any] = Channel(
     TOPICS[DEPTH], Image, lambda frame, new: encode_image(frame, frame.depth, new), decode_depth
 )
 
@@ -53,6 +53,7 @@ def listen_rgbd(
     optional: bool = False,
     color: bool = True,
     newest: bool = True,
+    wanted: Callable[[], bool] | None = None,
 ) -> None:
     """As `node.listen`, for RGB-D frames.
 
@@ -63,6 +64,6 @@ def listen_rgbd(
     def subscribe(handle: Callable[[Any], object]) -> None:
         roles = [role for role in TOPICS if color or role != COLOR]
         topics = {role: node.resolve_topic_name(TOPICS[role]) for role in roles}
-        CameraInput(node, Assembler(topics, Transforms()), handle, newest)
+        CameraInput(node, Assembler(topics, Transforms()), handle, newest, wanted=wanted)
 
     node.listen(_FRAMES, callback, optional=optional, subscribe=subscribe)

@@ -85,7 +85,7 @@ def view(message: Any) -> Array:
             f"short buffer: {len(message.data)} bytes, but {height} rows take {step * height}"
         )
     strides = (step, pixel, dtype.itemsize)
-    pixels = np.ndarray((height, width, channels), dtype, message.data, strides=strides)
+    pixels: Array = np.ndarray((height, width, channels), dtype, message.data, strides=strides)
     return pixels[..., 0] if channels == 1 else pixels
 
 
@@ -97,7 +97,7 @@ def decode_depth(message: Any) -> Array:
         with np.errstate(all="ignore"):
             millimetres = depth * np.float32(1000) + np.float32(0.5)
             depth = np.where((millimetres >= 1) & (millimetres < 2**16), millimetres, np.float32(0))
-    return np.require(depth, np.uint16, "CA")
+    return np.require(depth, np.uint16, ["C", "A"])
 
 
 def decode_color(message: Any) -> Array:
@@ -128,7 +128,7 @@ def _decompress_depth(message: Any) -> Array:
     a, b, width, height = struct.unpack_from("<4xffII", data.data)
     if message.format.endswith("rvl"):
         check_size(width, height)
-        values = decode_rvl(data[20:], width * height).reshape(height, width)
+        values: Array = decode_rvl(data[20:], width * height).reshape(height, width)
     else:
         values = _decompress(data[12:] if has_header else data, cv2.IMREAD_UNCHANGED)
     is_inverse = encoding_of(message) == "32FC1"
@@ -151,6 +151,11 @@ def _decompress(data: Array, flags: int) -> Array:
 def _stated_size(data: memoryview) -> tuple[int, int]:
     """Width and height from the header: a few kilobytes can unpack to gigabytes."""
     if data[:4] == _PNG and data[12:16] == b"IHDR" and len(data) >= 24:
+        at = 8
+        while at + 8 <= len(data) and data[at + 4 : at + 8] != b"IEND":
+            at += 12 + int.from_bytes(data[at : at + 4], "big")
+        if at + 12 > len(data):  # OpenCV would set aside whatever length a chunk claims
+            raise InputError("damaged image: its PNG data is cut off")
         return struct.unpack_from(">II", data, 16)
     if data[:2] != _JPEG:
         raise InputError("unknown encoding: the compressed data is neither PNG nor JPEG")

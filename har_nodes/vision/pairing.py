@@ -25,12 +25,16 @@ class Pairing:
         self._colors: deque[tuple[int, Any]] = deque(maxlen=_KEPT)
         self._unstamped: Any = None
         self._by_arrival = False
-        self._first: int | None = None
+        self._first = 0
+        self._last: int | None = None
 
     def add_depth(self, stamp: int, image: Any) -> None:
         self._depths.append((stamp, image))
-        if self._first is None:
+        if self._last is None or stamp < self._last:  # the first, or a bag has looped
             self._first = stamp
+            while self._last and self._colors and self._colors[-1][0] > stamp + self._tolerance:
+                self._colors.pop()
+        self._last = stamp
         if self._unstamped is not None:
             self._keep(stamp, self._unstamped)
             self._unstamped = None
@@ -70,7 +74,7 @@ class Pairing:
         if self._by_arrival or not 0 <= waited <= self._patience or len(self._depths) == _KEPT:
             return False
         if not self._colors:
-            return self.expect_color and abs(stamp - (self._first or 0)) < _IN_STEP
+            return self.expect_color and abs(stamp - self._first) < _IN_STEP
         stamps = [each for each, _ in self._colors]
         period = min((later - earlier for earlier, later in pairwise(stamps)), default=0)
         return period / 2 < stamp - stamps[-1] < _IN_STEP

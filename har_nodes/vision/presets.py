@@ -44,7 +44,8 @@ class Preset(Settings):
         super().__post_init__()
         pose = self.color_from_depth
         if len(pose) not in (0, 6) or not all(
-            type(each) in (int, float) and abs(each) <= 360 for each in pose
+            type(each) in (int, float) and abs(each) <= limit
+            for each, limit in zip(pose, (1, 1, 1, 360, 360, 360), strict=False)
         ):
             raise InputError("color_from_depth must be x, y, z (m) and roll, pitch, yaw (degrees)")
 

@@ -1,0 +1,77 @@
+"""The doctor's look at a bag."""
+
+import shlex
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from har_nodes.core.errors import InputError
+from har_nodes.core.frames import SECOND
+from har_nodes.doctor.examination import Examination
+from har_nodes.doctor.mounting import Mounting
+from har_nodes.doctor.report import Report
+from har_nodes.recordings.bag_topics import BagTopics, find_bodies, find_images, static_transforms
+from har_nodes.recordings.bags import Bag, open_bag
+from har_nodes.recordings.messages import SKELETON_ARRAY
+from har_nodes.vision.presets import best_preset, load_preset
+from har_nodes.vision.topics import BODY, COLOR, DEPTH, base_topic
+
+
+def examine_bag(path: Path, choice: BagTopics, mounting: Mounting, seconds: float) -> Report:
+    """A report on the first `seconds` of the bag."""
+    with open_bag(path) as bag:
+        there = [name for name, topic in bag.topics.items() if topic.count]
+        preset = best_preset(there)
+        try:
+            topics = find_images(bag, choice)
+        except InputError:  # ambiguous, unless it is a driver that we know
+            if preset is None:
+                raise
+            choice = _with_preset(choice, preset, there)
+            topics = find_images(bag, choice)
+        if bodies := find_bodies(bag, choice):
+            topics[BODY] = bodies
+        if topics:
+            report = _follow(bag, topics, Examination(topics, preset, mounting), mounting, seconds)
+        elif skeletons := bag.of_type(SKELETON_ARRAY):
+            report = Report(facts=[("skeletons", ", ".join(skeletons))])
+        else:
+            found = ", ".join(there) or "no topics"
+            return Report(problems=[f"no depth images, body tracking or skeletons among {found}"])
+    chosen = [(name, getattr(choice, name), spec.default) for name, spec in choice.specs()]
+    options = [
+        f"--{name.replace('_', '-')}={value}" for name, value, usual in chosen if value != usual
+    ]
+    command = shlex.join(["har", "run", "--replay", str(path), *options])
+    report.next_steps.append(("Or play this bag", command))
+    return report
+
+
+def _with_preset(choice: BagTopics, preset: str, there: list[str]) -> BagTopics:
+    wanted, streams = load_preset(preset).topics, set(map(base_topic, there))
+    depth, color = (wanted[role] if wanted[role] in streams else "" for role in (DEPTH, COLOR))
+    return replace(
+        choice, depth_topic=choice.depth_topic or depth, color_topic=choice.color_topic or color
+    )
+
+
+def _follow(
+    bag: Bag, topics: dict[str, str], examination: Examination, mounting: Mounting, seconds: float
+) -> Report:
+    static_transforms(bag, mounting.transforms)
+    for stream in examination.streams.values():
+        offers = {each.reliability.name for each in bag.topics[stream.topic].qos}
+        stream.qos = " and ".join(sorted(offers)).lower().replace("_", " ")
+    first = None
+    for topic, received, message in bag.messages({*topics.values(), "/tf"}):
+        if topic == "/tf":
+            for each in message.transforms:
+                with suppress(InputError):
+                    mounting.transforms.add(each)
+            continue
+        first = received if first is None else first
+        if received - first > seconds * SECOND:
+            break
+        for role in (role for role in topics if topics[role] == topic):
+            examination.add(role, message, received)
+    return examination.finish()

@@ -1,0 +1,144 @@
+import re
+import shlex
+from dataclasses import replace
+
+import pytest
+import yaml
+from click.testing import CliRunner
+
+from har_nodes.cli.doctor import command
+from har_nodes.recordings.bags import BagWriter, write_bag
+from har_nodes.recordings.rgbd_bags import add_rgbd
+from har_nodes.simulation.camera import Sensor, film
+from har_nodes.simulation.room import Viewpoint
+from har_nodes.simulation.scene import FRAME_ID, Scene
+from har_nodes.vision.presets import load_preset
+from support.cameras import DRIVERS, PERIOD, START, Driver, Live, lens, transform
+
+
+def doctor(*arguments, code=0):
+    result = CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result.output
+
+
+def block(output, title):
+    """What is indented under a title."""
+    return re.search(rf"{title}.*:\n((  .*\n)+)", output)[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "registration"),
+    [
+        ("kinect_v1", "from the preset"),
+        ("kinect_v2", "by the driver"),
+        ("azure_kinect", "by the driver"),
+        ("realsense", "by the driver"),
+        ("orbbec", "from /tf_static"),
+        ("openni2", "by the driver"),
+    ],
+)
+def test_each_drivers_bag(tmp_path, name, registration):
+    output = doctor(DRIVERS[name].record(tmp_path / "a.mcap", frames=10))
+    assert re.search(rf"preset .*{name}", output)
+    assert re.search(rf"depth +{DRIVERS[name].depth_topic}, 16UC1, 30.0 Hz", output)
+    assert f"registration  {registration}" in output
+    launched = re.search(r"rgbd.launch.py camera:=(\w+)", output)[1]
+    assert load_preset(launched).color_topic == DRIVERS[name].color_topic
+
+
+def test_an_unknown_driver_gets_a_preset_that_works(tmp_path):
+    bag = Driver("/zed/depth/map", "/zed/left/image").record(tmp_path / "my bag.mcap")
+    output = doctor(bag)
+    (tmp_path / "my_camera.yaml").write_text(block(output, "Save as"))
+    topics = load_preset(str(tmp_path / "my_camera.yaml")).topics
+    assert (topics["depth"], topics["color_info"]) == ("/zed/depth/map", "/zed/left/camera_info")
+    assert shlex.split(block(output, "play this bag")) == ["har", "run", "--replay", str(bag)]
+
+
+@pytest.mark.parametrize(
+    ("driver", "problem"),
+    [
+        (Driver(color_offset=10**10), "stamps never match"),
+        (replace(DRIVERS["orbbec"], publishes_tf=False), "not registered"),
+        (Driver(depth_lens=lens(focal=0.0)), "bad camera matrix"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::RuntimeWarning:har_nodes.core.frames")
+def test_problems_fail(tmp_path, driver, problem):
+    output = doctor(driver.record(tmp_path / "a.mcap", frames=45), code=1)
+    assert re.search(f"problem: .*{problem}", output)
+
+
+def test_lost_frames_and_delay(tmp_path):
+    with write_bag(tmp_path / "a.mcap") as bag:
+        for stamp in (START + n * PERIOD for n in range(41) if n % 4 != 1):
+            for topic, message in Driver().capture(bag.new, stamp):
+                bag.write(topic, stamp + 300_000_000, message)
+    output = doctor(tmp_path / "a.mcap")
+    assert "about 25% of its frames are missing" in output and "300 ms old" in output
+
+
+def test_a_bag_with_no_depth(tmp_path):
+    with write_bag(tmp_path / "a.mcap") as bag:
+        bag.write("/tf_static", START, transform(bag.new, "a", "b"))
+    assert "problem: no depth images" in doctor(tmp_path / "a.mcap", code=1)
+
+
+def room(path, more=()):
+    """A camera 2 m up that looks down by 25 degrees."""
+    scene = Scene([], seconds=1, viewpoint=Viewpoint(height=2.0, tilt=25))
+    with write_bag(path) as bag:
+        for shot in film(scene, Sensor(160, 120, 15)):
+            for topic, message in more:
+                message.transforms[0].header.stamp.sec = shot.frame.stamp // 10**9
+                bag.write(topic, shot.frame.stamp, message)
+            add_rgbd(bag, shot.frame)
+    return path
+
+
+def test_the_mounting_that_it_suggests_passes_its_check_and_wrong_ones_fail(tmp_path):
+    bag, robot = room(tmp_path / "a.mcap"), tmp_path / "robot.yaml"
+    [mount] = yaml.safe_load(block(doctor(bag), "For the robot file"))["cameras"]
+    assert mount["at"] == pytest.approx([0, 0, 2], abs=0.03)
+    assert mount["rpy_degrees"] == pytest.approx([0, 25, 0], abs=0.5)
+
+    def check(*options, code=0, **changes):
+        robot.write_text(yaml.safe_dump({"cameras": [mount | changes]}))
+        return doctor(bag, "--robot-file", robot, *options, code=code)
+
+    assert "No problems found." in check()
+    assert "No problems found." in check(at=[3, 1, 2], rpy_degrees=[0, 25, 90])
+    assert re.search(r"tilted (9\.\d|10\.\d)° against", check(rpy_degrees=[0, 15, 0], code=1))
+    assert "against the floor" in check(rpy_degrees=[8, 25, 0], code=1)
+    assert re.search(r"--floor-z -0\.[78]", check(at=[0, 0, 1.2], code=1))
+    check("--floor-z", -0.8, at=[0, 0, 1.2])
+    assert "problem: no transform from" in check(camera="other", code=1)
+
+
+def test_a_transform_that_forgets_the_optical_frames_turn(tmp_path):
+    link = transform(BagWriter.new, "base_footprint", FRAME_ID, (0, 0, 2))
+    output = doctor(room(tmp_path / "a.mcap", [("/tf_static", link)]), code=1)
+    assert f"the transform from '{FRAME_ID}' to 'base_footprint' is wrong: it is tilted" in output
+
+
+def live(ros, *options):
+    process = ros.run("har", "doctor", "--seconds", 0.5, *options)
+    ros.wait(lambda: process.poll() is not None)
+    assert "Traceback" not in process.output
+    return process.output
+
+
+def test_a_running_driver(ros):
+    Live(ros, replace(DRIVERS["kinect_v2"], best_effort=True))
+    output = live(ros)
+    assert re.search(r"image_depth_rect, 16UC1, [\d.]+ Hz, delay \d+ ms, best effort", output)
+    assert "camera:=kinect_v2" in output and "best effort QoS loses large images" in output
+
+
+def test_a_realsense_that_was_started_without_alignment(ros):
+    topics = {"depth_topic": "/camera/camera/depth/image_rect_raw"}
+    Live(ros, replace(DRIVERS["orbbec"], **topics, color_topic=DRIVERS["realsense"].color_topic))
+    output = live(ros)
+    assert "depth_topic: /camera/camera/depth/image_rect_raw" in block(output, "Save as")
+    assert "align_depth.enable:=true" in block(output, "For camera:=realsense")
