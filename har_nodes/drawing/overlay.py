@@ -9,12 +9,14 @@ import numpy as np
 from har_nodes.core.frames import Array, Camera, RgbdFrame
 from har_nodes.drawing.sketch import Mark, Sight, describe
 
-#: For skeletons that come with no image: a little wider than a Kinect's view.
-_NO_CAMERA = Camera(640, 480, 420.0, 420.0, 319.5, 239.5)
+#: For skeletons that come with no image: wider than a Kinect's view.
+_NO_CAMERA = Camera(640, 480, 360.0, 360.0, 319.5, 239.5)
 _INK = (34, 28, 24)
 _FONT = cv2.FONT_HERSHEY_DUPLEX
 _NEAREST, _FARTHEST = 0.2, 8.0  # metres
 _SHIFT = 4  # OpenCV takes fractions of a pixel as this many low bits
+
+_Plate = tuple[int, int, int]  # the first and last column of a label, and its row
 
 
 def paint(sight: Sight) -> Array:
@@ -23,6 +25,7 @@ def paint(sight: Sight) -> Array:
     camera = sight.rgbd.camera if sight.rgbd else _NO_CAMERA
     image = _backdrop(sight.rgbd)
     scale = max(camera.width / 640, 0.7)
+    plates: list[_Plate] = []
     for mark in sketch.marks:
         color, ahead = _bgr(mark.color), mark.points[..., 2] > _NEAREST
         if mark.outline is not None and sight.rgbd:
@@ -31,8 +34,7 @@ def paint(sight: Sight) -> Array:
         elif not ahead.any():
             continue
         elif mark.kind == "text":
-            column, row = _pixels(camera, mark.points)[0] >> _SHIFT
-            _tag(image, mark.text, int(column), int(row), color, 0.55 * scale)
+            _tag(image, mark, camera, 0.55 * scale, plates)
         elif mark.kind == "lines":
             lines = mark.points[ahead.all(axis=1)]
             if sight.rgbd and mark.track is None:
@@ -64,8 +66,8 @@ def _pixels(camera: Camera, points: Array) -> Array:
 
 
 def _width(camera: Camera, mark: Mark, ahead: Array) -> float:
-    """A mark's size in pixels. It stops growing at 3 m, so that it never hides the person."""
-    return mark.size * camera.fx / max(float(mark.points[..., 2][ahead].mean()), 3.0)
+    """A mark's size in pixels. It stops growing at 4 m, so that it never hides the person."""
+    return mark.size * camera.fx / max(float(mark.points[..., 2][ahead].mean()), 4.0)
 
 
 def _unhidden(lines: Array, frame: RgbdFrame) -> Array:
@@ -78,16 +80,20 @@ def _unhidden(lines: Array, frame: RgbdFrame) -> Array:
     return lines[long | (seen == 0) | (seen > middles[:, 2] - 0.3)]
 
 
-def _tag(
-    image: Array, text: str, column: int, row: int, color: tuple[int, ...], size: float
-) -> None:
-    """Text on a plate centred on a pixel, and moved into view if need be."""
-    text = _plain(text, 32)
+def _tag(image: Array, mark: Mark, camera: Camera, size: float, taken: list[_Plate]) -> None:
+    """Text on a plate, moved into view and off the plates in `taken`, to which it is added."""
+    text = _plain(mark.text, 32)
+    column, row = (_pixels(camera, mark.points)[0] >> _SHIFT).tolist()
     (width, height), _ = cv2.getTextSize(text, _FONT, size, 1)
     pad = round(0.9 * height)
-    left = max(min(column - width // 2, image.shape[1] - width - pad), pad)
-    row = max(min(row, image.shape[0] - pad), pad)
-    cv2.line(image, (left, row), (left + width, row), color, 2 * pad, cv2.LINE_AA)
+    left = max(min(column - width // 2, camera.width - width - pad), pad)
+    right, wanted = left + width, max(min(row, camera.height - pad), pad)
+    beside = [at for start, end, at in taken if start - 2 * pad < right and left < end + 2 * pad]
+    choices = [wanted, *(at + side * (2 * pad + 2) for at in beside for side in (-1, 1))]
+    free = [at for at in choices if at >= pad and all(abs(at - each) > 2 * pad for each in beside)]
+    row = min(free, key=lambda at: abs(at - wanted), default=wanted)
+    taken.append((left, right, row))
+    cv2.line(image, (left, row), (right, row), _bgr(mark.color), 2 * pad, cv2.LINE_AA)
     cv2.putText(image, text, (left, row + height // 2 - 1), _FONT, size, _INK, 1, cv2.LINE_AA)
 
 

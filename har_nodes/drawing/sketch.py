@@ -27,7 +27,7 @@ DANGER_COLORS = {Danger.SAFE: GREEN, Danger.CAUTION: AMBER, Danger.DANGER: RED}
 STATE_COLORS = {State.RUN: GREEN, State.SLOW: AMBER, State.STOP: RED}
 
 _BONES = np.array([(PARENTS[joint], joint) for joint in Joint if joint])
-_HEADROOM = 0.3  # metres from the highest point of a person to their label
+_HEADROOM = 0.075  # radians from the highest point of a person to their label
 
 
 @dataclass(frozen=True)
@@ -89,14 +89,14 @@ def _people(sight: Sight) -> Iterator[Mark]:
     if skeletons := sight.skeletons:
         for track, joints in zip(skeletons.tracks, skeletons.positions, strict=True):
             color, seen = colors.get(track, GREY), _drawable(joints)
-            yield Mark("skeletons", color, _drawable(joints[_BONES]), 0.025, track=track)
+            yield Mark("skeletons", color, _drawable(joints[_BONES]), 0.02, track=track)
             yield Mark("skeletons", color, seen, 0.05, track=track)
             if len(seen):
                 bodies[track] = seen
     for track, points in bodies.items():
         if len(points):
             over = points.mean(axis=0, keepdims=True)
-            over[0, 1] = (points[:, 1] / points[:, 2].clip(0.1)).min() * over[0, 2] - _HEADROOM
+            over[0, 1] = ((points[:, 1] / points[:, 2].clip(0.1)).min() - _HEADROOM) * over[0, 2]
             text = f"{track} {doing[track].label}" if track in doing else str(track)
             yield Mark("labels", colors.get(track, GREY), over, 0.16, text, track)
 

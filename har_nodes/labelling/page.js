@@ -87,6 +87,7 @@ function acceptAll() {
 }
 
 function setEdge(edge) {
+  if (selected && edge === "start" && time > span(selected)[1] - SHORTEST) selected = null; // the next row
   if (selected) put({ ...selected, [edge]: rounded(time) }, selected);
   else if (edge === "start") marked = { start: time, end: Math.max(time, marked?.end ?? 0) };
   else if (marked) marked = { start: Math.min(marked.start, time), end: Math.max(marked.start, time) };

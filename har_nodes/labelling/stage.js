@@ -92,7 +92,7 @@ export class Stage {
     ];
     [x, z] = turn(x, z - PIVOT, -yaw);
     [y, z] = turn(y, z, pitch);
-    const scale = zoom * Math.min(height, 0.75 * width) / (z + PIVOT);
+    const scale = zoom * 0.8 * Math.min(height, 0.75 * width) / (z + PIVOT);
     return { x: width / 2 + x * scale, y: height / 2 + y * scale, scale };
   }
 }

@@ -61,7 +61,9 @@ class Visualizer(HarNode):
         for name, channel in _INPUTS.items():
             self.listen(channel, partial(self._keep, name), optional=True, wanted=self._watched)
         keep_image = partial(self._keep, "rgbd")
-        listen_rgbd(self, keep_image, optional=True, newest=False)
+        listen_rgbd(
+            self, keep_image, optional=True, newest=False, wanted=lambda: self._overlay.heard
+        )
         self.create_timer(1 / self.settings.rate, self._tick, clock=self.steady_clock)
 
     def _watched(self) -> bool:

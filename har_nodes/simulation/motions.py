@@ -102,8 +102,8 @@ GET_UP: Motion = (
 
 #: Gestures: how the arm goes up, and what it then repeats.
 WAVE: tuple[Motion, Motion] = (
-    ((0.3, {"right_arm": (36, 28, 104, 14)}), (0.3, {"right_arm": (96, 52, 170, 8)})),
-    ((0.33, {"right_arm": (104, 60, 174, 38)}), (0.33, {"right_arm": (104, 46, 172, -22)})),
+    ((0.3, {"right_arm": (36, 28, 104, 14)}), (0.3, {"right_arm": (92, 38, 164, 4)})),
+    ((0.3, {"right_arm": (102, 42, 168, 30)}), (0.3, {"right_arm": (102, 28, 166, -34)})),
 )
 PHONE_CALL: tuple[Motion, Motion] = (
     ((0.5, {"right_arm": (14, 10, 104, -14)}), (0.6, {"right_arm": (66, 16, 206, -24)})),

@@ -84,3 +84,16 @@ def test_a_video_that_cannot_be_made_leaves_no_file(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause), open_video(tmp_path / name):
         pass
     assert not list(tmp_path.iterdir())
+
+
+def test_labels_do_not_cover_each_other():
+    joints = SHOT.truth.joints[1]
+    alone, together = (
+        paint(
+            Sight(0, skeletons=SkeletonFrame.of(0, ids, [joints] * len(ids)), activities=falling())
+        )
+        for ids in ((2,), (2, 1))
+    )
+    column, row = np.argwhere((alone == RED_BGR).all(axis=2))[0][::-1]
+    plate = np.s_[row + 3 : row + 17, column : column + 40]
+    assert np.array_equal(alone[plate], together[plate])

@@ -1,6 +1,7 @@
 import math
 import weakref
 from itertools import islice, pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from har_nodes.core.joints import PARENTS, Joint
+from har_nodes.recognition.model import load_model
+from har_nodes.recognition.stages import Recognizer
 from har_nodes.simulation import scripts
 from har_nodes.simulation.actor import BED_HEIGHT, Actor
 from har_nodes.simulation.body import Body
@@ -101,3 +104,22 @@ def test_endless_traffic_lets_go_of_those_who_left():
         tracks.update(actor.track for actor in moment.actors)
     assert len(tracks) == pytest.approx(1250 * 300 / 3600, abs=2)
     assert len(seen) < 15
+
+
+def test_the_starter_model_follows_the_demo():
+    """The README promises this. It is no measure of accuracy."""
+    recognize = Recognizer(load_model(None))
+    said = {1: [], 2: []}
+    for frame in scripts.demo().skeletons():
+        for each in recognize(frame).activities:
+            said[each.track].append(each.label)
+    assert "walk" in said[1]
+    assert "fall" not in said[1]
+    assert "wave" in said[2]
+    assert (said[1][-1], said[2][-1]) == ("sit", "fall")
+
+
+def test_the_example_in_the_docs_runs(capsys):
+    page = (Path(__file__).parents[2] / "docs/simulator.md").read_text()
+    exec(page.split("```python")[1].split("```")[0], {})
+    assert "\n2 fall " in capsys.readouterr().out
