@@ -112,10 +112,10 @@ class Motion(Settings):
         0.0, "Seconds from a stop command to rest, at top speed and full load.", (0, 20)
     )
     stopping_distance: float = setting(
-        0.0, "Metres covered in that time; if not set, top_speed × stopping_time / 2.", (0, 50)
+        0.0, "Metres covered in that time; if not set, top_speed × stopping_time.", (0, 50)
     )
     position_error: float = setting(0.02, "Of the robot's own volume, in metres.", (0, 2))
-    fixed_frame: str = setting("", "A tf frame that stays put on the floor, such as odom.")
+    fixed_frame: str = setting("", "A tf frame that stays put; if not set, the root of the tree.")
 
 
 @dataclass(frozen=True)
@@ -127,6 +127,17 @@ class Robot:
     keep_out: tuple[Shape, ...] = ()
     cameras: tuple[Mount, ...] = ()
     adapters: Mapping[str, Any] = field(default_factory=dict)  # checked by the supervisor
+
+    @property
+    def unset(self) -> list[str]:
+        """The keys that have no default and were not given."""
+        motion = self.motion
+        given = {
+            "volume": self.volume,
+            "top_speed": motion.top_speed,
+            "stopping_time": motion.stopping_time,
+        }
+        return [key for key, value in given.items() if not value]
 
     def transforms(self) -> Transforms:
         """A new buffer that already knows the fixed cameras."""

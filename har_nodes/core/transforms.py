@@ -123,6 +123,10 @@ class Transforms:
             raise MissingTransform(f"no transform from '{source}' to '{target}'")
         return invert(self._chain(down, up, stamp)) @ self._chain(up, down, stamp)
 
+    def root(self, frame: str) -> str:
+        """The top of the tree that `frame` is in: by convention world, map or odom."""
+        return self._lineage(frame.lstrip("/"))[-1]
+
     def _lineage(self, frame: str) -> list[str]:
         names = [frame]
         while (link := self._links.get(names[-1])) is not None:

@@ -6,6 +6,7 @@ from har_nodes.core.errors import InputError
 from har_nodes.core.safety_state import SafetyFrame, State
 from har_nodes.recordings.messages import New, decode_time, encode_header
 from har_nodes.ros.channels import Channel
+from rgbd_har.msg import SafetyState
 
 _TYPE = "rgbd_har/msg/SafetyState"
 _PLAIN = ("speed_scale", "separation", "reason", "stop_distance", "slow_distance", "latched")
@@ -24,4 +25,4 @@ def decode_safety(message: Any) -> SafetyFrame:
     return SafetyFrame(decode_time(header.stamp), header.frame_id, State(message.state), **plain)
 
 
-SAFETY = Channel("safety/state", _TYPE, encode_safety, decode_safety)
+SAFETY = Channel("safety/state", SafetyState, encode_safety, decode_safety)

@@ -14,9 +14,13 @@ from har_nodes.core.transforms import Transforms
 def follow_transforms(node: Node, robot: Robot) -> Transforms:
     """A buffer that knows the robot file's cameras and stays up to date while `node` spins."""
     transforms = robot.transforms()
-    if not robot.volume and not robot.keep_out:
-        return transforms  # nothing to place, and /tf is costly to hear
+    if robot.volume or robot.keep_out or robot.motion.fixed_frame:  # /tf is costly to hear
+        listen_transforms(node, transforms)
+    return transforms
 
+
+def listen_transforms(node: Node, transforms: Transforms, moving: bool = True) -> None:
+    """Add what comes on /tf_static and, if `moving`, on /tf."""
     from tf2_msgs.msg import TFMessage
 
     def take(static: bool, message: Any) -> None:
@@ -27,6 +31,6 @@ def follow_transforms(node: Node, robot: Robot) -> Transforms:
                 node.get_logger().warning(str(error), throttle_duration_sec=5.0)
 
     latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-    node.create_subscription(TFMessage, "/tf", partial(take, False), 100)
     node.create_subscription(TFMessage, "/tf_static", partial(take, True), latched)
-    return transforms
+    if moving:
+        node.create_subscription(TFMessage, "/tf", partial(take, False), 100)

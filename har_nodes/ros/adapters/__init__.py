@@ -1,0 +1,45 @@
+"""Adapters tell a robot stack the supervisor's decision. The robot file switches them on."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rclpy.exceptions import NameValidationException
+from rclpy.node import Node
+
+from har_nodes.core.errors import InputError, suggest
+from har_nodes.ros.adapters.base import Adapter
+from har_nodes.ros.adapters.nav2 import Nav2
+from har_nodes.ros.adapters.plc import Plc
+from har_nodes.ros.adapters.ros2_control import Ros2Control
+from har_nodes.ros.adapters.twist_mux import TwistMux
+from har_nodes.ros.adapters.universal_robots import UniversalRobots
+
+ADAPTERS: dict[str, type[Adapter]] = {
+    "twist_mux": TwistMux,
+    "nav2": Nav2,
+    "ros2_control": Ros2Control,
+    "universal_robots": UniversalRobots,
+    "plc": Plc,
+}
+
+
+def make_adapters(node: Node, wanted: Mapping[str, Any], where: str) -> dict[str, Adapter]:
+    """The adapters of a robot file's `adapters` section. Errors begin with `where`."""
+    adapters = {}
+    for name, values in wanted.items():
+        if name not in ADAPTERS:
+            raise InputError(f"{where}: unknown adapter '{name}': {suggest(str(name), ADAPTERS)}")
+        if values is False:
+            continue
+        kind = ADAPTERS[name]
+        settings = kind.SETTINGS.parse({} if values in (None, True) else values, f"{where}: {name}")
+        try:
+            adapters[name] = kind(node, settings)
+        except (InputError, NameValidationException) as error:
+            raise InputError(f"{where}: {name}: {' '.join(str(error).split())}") from None
+    mux = adapters.get("twist_mux")
+    if isinstance(mux, TwistMux):
+        mux.slower = adapters.get("nav2")
+    elif "nav2" in adapters:
+        raise InputError(f"{where}: nav2 needs twist_mux too: a speed limit cannot stop a robot")
+    return adapters

@@ -1,0 +1,37 @@
+"""Plain topics for a gateway to a PLC: may it run, how fast, and are we alive."""
+
+import time
+from dataclasses import dataclass
+
+from rclpy.node import Node
+
+from har_nodes.core.safety_state import SafetyFrame, State
+from har_nodes.core.settings import Settings, setting
+from har_nodes.ros.adapters.base import Adapter, Topic
+
+_HOLD = 0.03  # seconds; each level of the heartbeat lasts long enough for a PLC to scan it
+
+
+@dataclass(frozen=True)
+class PlcSettings(Settings):
+    run_topic: str = setting("safety/run", "Bool: false in STOP.")
+    speed_topic: str = setting("safety/speed_scale", "Float32: the share of top speed.")
+    heartbeat_topic: str = setting("safety/heartbeat", "Bool: keeps changing while we live.")
+
+
+class Plc(Adapter):
+    SETTINGS = PlcSettings
+
+    def __init__(self, node: Node, settings: PlcSettings) -> None:
+        self._run = Topic(node, "std_msgs/msg/Bool", settings.run_topic)
+        self._speed = Topic(node, "std_msgs/msg/Float32", settings.speed_topic)
+        self._heartbeat = Topic(node, "std_msgs/msg/Bool", settings.heartbeat_topic)
+        self._level, self._changed = False, 0.0
+        self.links = [self._run, self._speed, self._heartbeat]
+
+    def apply(self, decision: SafetyFrame) -> None:
+        self._run.send(data=decision.state != State.STOP)
+        self._speed.send(data=decision.speed_scale)
+        if (now := time.monotonic()) - self._changed >= _HOLD:
+            self._level, self._changed = not self._level, now
+            self._heartbeat.send(data=self._level)

@@ -1,0 +1,145 @@
+"""activities, skeletons/raw and silhouettes → safety/state and the robot's adapters.
+
+It needs a process of its own: a stage that hung on the same thread would hold up its stop.
+"""
+
+import re
+import time
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from rclpy.duration import Duration
+from rclpy.executors import SingleThreadedExecutor
+from std_srvs.srv import Trigger
+
+from har_nodes.core.robot import read_robot
+from har_nodes.core.safety_state import SafetyFrame, State
+from har_nodes.ros.adapters import make_adapters
+from har_nodes.ros.channels import ACTIVITIES, RAW_SKELETONS, Channel
+from har_nodes.ros.depth_sample import DEPTH_SAMPLE
+from har_nodes.ros.node import HarNode, spin
+from har_nodes.ros.safety_channel import SAFETY
+from har_nodes.ros.silhouette_channel import SILHOUETTES
+from har_nodes.ros.tf import follow_transforms
+from har_nodes.safety.settings import SafetySettings
+from har_nodes.safety.supervisor import Frame, Supervisor
+
+_PERIOD = 0.04  # seconds between decisions while nothing changes
+_LAST_WORDS = 1.0  # seconds that the robot gets to confirm the stop at shutdown
+_CHANNELS: dict[str, Channel[Any]] = {
+    channel.topic: channel for channel in (ACTIVITIES, RAW_SKELETONS, SILHOUETTES)
+}
+
+
+class SafetySupervisor(HarNode):
+    NAME = "safety_supervisor"
+    SETTINGS = SafetySettings
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        settings = self.settings
+        robot = read_robot(settings.robot_file)
+        self._supervisor = Supervisor(settings, robot, follow_transforms(self, robot))
+        wanted = robot.adapters if settings.adapters else {}
+        self._adapters = make_adapters(self, wanted, settings.robot_file)
+        self.health.values["adapters"] = " ".join(self._adapters) or "none"
+        self._send = self.advertise(SAFETY)
+        self._sent = self._supervisor.decide(*self._times())
+        self._logged: object = None
+
+        self._watchdogs = {}
+        sources = self._supervisor.sources
+        for topic, source in sources.items():
+            channel = _CHANNELS[source.kind]
+            channel = replace(channel, decode=partial(self._decode, topic, channel))
+            self.listen(channel, partial(self._observe, topic), topic)
+            self._watchdogs[topic] = self._timer(settings.timeout, self._decide)
+        for camera in {source.camera for source in sources.values()}:
+            look = partial(self._supervisor.look, camera)
+            self.listen(DEPTH_SAMPLE, look, camera + DEPTH_SAMPLE.topic, optional=True)
+        self.create_service(Trigger, "safety/reset", self._reset)
+        self._timer(_PERIOD, partial(self._decide, always=True))
+        self._timer(0.5, self._diagnose)
+
+    def close(self) -> None:
+        """Stop the robot: some stacks keep the last speed that they were told for ever."""
+        reason = "the supervisor has shut down"
+        last = replace(self._sent, state=State.STOP, speed_scale=0.0, reason=reason)
+        self._publish(last)
+        executor = SingleThreadedExecutor()
+        executor.add_node(self)  # only for replies: see `_decide`
+        deadline = time.monotonic() + _LAST_WORDS
+        while any(each.busy for each in self._adapters.values()) and time.monotonic() < deadline:
+            executor.spin_once(_PERIOD)
+            self._publish(last)
+        for publisher in self.publishers:
+            publisher.wait_for_all_acked(Duration(seconds=_PERIOD))
+        executor.shutdown()
+
+    def _timer(self, period: float, callback: Any) -> Any:
+        return self.create_timer(period, lambda: callback(), clock=self.steady_clock)
+
+    def _times(self) -> tuple[float, int]:
+        return time.monotonic(), self.get_clock().now().nanoseconds
+
+    def _decode(self, topic: str, channel: Channel[Any], message: Any) -> Any:
+        try:
+            return channel.decode(message)
+        except Exception as error:
+            self._supervisor.sources[topic].fault = str(error)
+            self._decide()
+            raise
+
+    def _observe(self, topic: str, frame: Frame) -> None:
+        now, clock = self._times()
+        self._supervisor.observe(topic, frame, now, clock)
+        if self._supervisor.sources[topic].heard == now:
+            self._watchdogs[topic].reset()
+        self._decide()
+
+    def _decide(self, always: bool = False) -> None:
+        if self.host.finished.is_set():
+            return
+        decision, sent = self._supervisor.decide(*self._times()), self._sent
+        changed = (decision.state, decision.latched) != (sent.state, sent.latched)
+        if always or changed or decision.speed_scale < sent.speed_scale:
+            self._publish(decision)
+
+    def _publish(self, decision: SafetyFrame) -> None:
+        self._sent = decision
+        self._send(decision)
+        for name, adapter in self._adapters.items():
+            self.guard(name, adapter.apply, decision)
+        # A stop is logged again when its cause changes, but not for each new figure in it.
+        cause = decision.state == State.STOP and re.sub(r"\d+\.\d+", "", decision.reason)
+        if (decision.state, cause) != self._logged:
+            self._logged = decision.state, cause
+            self.get_logger().info(f"{decision.state.name}: {decision.reason}")
+
+    def _reset(self, _: Any, response: Any) -> Any:
+        response.success, response.message = self._supervisor.reset(time.monotonic())
+        self.get_logger().info(f"reset: {response.message}")
+        self._decide(always=True)
+        return response
+
+    def _diagnose(self) -> None:
+        problems = {f"{name} adapter": each.problem for name, each in self._adapters.items()}
+        problems["cannot see"] = "; ".join(self._supervisor.blind_spots(time.monotonic()))
+        for key, problem in problems.items():
+            if problem:
+                self.health.report(key, f"{key}: {problem}")
+            else:
+                self.health.clear(key)
+        sent, people = self._sent, self._supervisor.people
+        self.health.people = len({person.key for person in people.seen})
+        self.health.values.update(
+            state=sent.state.name,
+            speed_scale=f"{sent.speed_scale:.2f}",
+            reason=sent.reason,
+            lost_people=len(people.lost),
+        )
+
+
+def main() -> None:
+    spin(SafetySupervisor)

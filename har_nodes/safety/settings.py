@@ -1,0 +1,33 @@
+"""The supervisor's parameters. What is known of the robot is in the robot file."""
+
+from dataclasses import dataclass
+
+from har_nodes.core.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class SafetySettings(Settings):
+    robot_file: str = setting(
+        "", "The robot's volume, speed, stopping time and adapters. Without it, anyone means stop."
+    )
+    sources: tuple[str, ...] = setting(
+        ("activities", "skeletons/raw"),
+        "Topics that must all stay fresh. Each ends in activities, skeletons/raw or silhouettes; "
+        "what comes before that names the camera.",
+    )
+    adapters: bool = setting(True, "Drive the robot file's adapters. Replays set this to false.")
+    replay: bool = setting(False, "Stamps come from a recording, and need not match the clock.")
+    start_latched: bool = setting(
+        False, "Need a reset after each start, so that a restart cannot clear a latch."
+    )
+    timeout: float = setting(0.25, "Seconds of silence from a source that stop it.", (0.05, 10))
+    max_age: float = setting(0.5, "Seconds by which a stamp may trail the clock.", (0.05, 10))
+    max_lead: float = setting(0.05, "Seconds by which a stamp may be ahead of it.", (0, 1))
+    human_speed: float = setting(1.6, "How fast a person may approach, in m/s.", (0.5, 10))
+    reach: float = setting(0.85, "Metres that an arm may extend past what is measured.", (0, 3))
+    hand_reach: float = setting(0.2, "The same, while both hands are measured.", (0, 3))
+    sensor_error: float = setting(0.1, "Of a measured point, in metres.", (0, 2))
+    caution_margin: float = setting(0.5, "Metres added for a person labelled caution.", (0, 10))
+    latch_after: float = setting(1.0, "Seconds of danger that latch the stop.", (0, 60))
+    resume_delay: float = setting(1.0, "Seconds for which a higher speed must be safe.", (0, 60))
+    ramp_time: float = setting(1.0, "Seconds from rest to full speed.", (0.01, 60))
