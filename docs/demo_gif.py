@@ -21,7 +21,8 @@ from har_nodes.simulation import scripts
 from har_nodes.simulation.camera import Sensor, film
 
 RATE, KEEP = 30, 3  # every third frame is shown
-SIZE, CEILING = (720, 540), 70  # pixels; the ceiling is cut off
+SHOWN = slice(21, 180)  # of those; before it, the supervisor is starting
+SIZE, CEILING = (640, 480), 60  # pixels; the ceiling is cut off
 
 
 def pictures() -> Iterator[Array]:
@@ -35,7 +36,7 @@ def pictures() -> Iterator[Array]:
     sensor = Sensor(*SIZE, RATE / KEEP, noise=0, holes=0, flying=0)
     shots = film(obedient, replace(sensor, width=2 * SIZE[0], height=2 * SIZE[1]))
 
-    for index, skeletons in enumerate(scene.skeletons(RATE)):
+    for index, skeletons in enumerate(scene.skeletons(RATE, noise=0.002, dropout=0)):
         stamp, now = skeletons.stamp, index / RATE
         activities = recognize(skeletons)
         supervisor.observe("skeletons/raw", skeletons, now, stamp)
@@ -51,10 +52,12 @@ def pictures() -> Iterator[Array]:
 
 
 def main() -> None:
-    images = [cv2.cvtColor(picture, cv2.COLOR_BGR2RGB) for picture in pictures()]
+    images = [cv2.cvtColor(picture, cv2.COLOR_BGR2RGB) for picture in pictures()][SHOWN]
     # With one palette and no dithering, what stands still costs nothing after the first frame.
     sample = Image.fromarray(cv2.vconcat(images[::10]))
-    palette = sample.quantize(96, Image.Quantize.MAXCOVERAGE, kmeans=3)
+    commonest = [value for _, color in sorted(sample.getcolors(2**24))[-16:] for value in color]
+    palette = sample.quantize(47, Image.Quantize.MAXCOVERAGE, kmeans=3)
+    palette.putpalette(commonest + palette.getpalette()[: 3 * 47])
     first, *rest = (
         Image.fromarray(image).quantize(palette=palette, dither=Image.Dither.NONE)
         for image in images

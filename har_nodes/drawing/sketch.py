@@ -72,7 +72,7 @@ def describe(sight: Sight) -> Sketch:
     if (safety := sight.safety) is None:
         return Sketch(marks)
     speed = f" {safety.speed_scale:.0%}" if safety.state == State.SLOW else ""
-    state = "STOP, latched" if safety.latched else safety.state.name + speed
+    state = safety.state.name + speed
     return Sketch(
         marks, ": ".join(filter(None, (state, safety.reason))), STATE_COLORS[safety.state]
     )

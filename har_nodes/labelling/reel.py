@@ -27,7 +27,7 @@ class Reel:
         first = next(frames, None)
         if first is None:
             raise InputError(f"{name}: no frames")
-        self._pending = frames
+        self._pending, self._name = frames, name
         self._origin = first.stamp
         self._frames: list[Frame] = []
         self._times: list[float] = []
@@ -72,7 +72,9 @@ class Reel:
     def _add(self, frame: Frame) -> None:
         time = (frame.stamp - self._origin) / SECOND
         if time < self._duration - _BREAK:
-            raise InputError(f"time jumps back after {self._duration:.2f} s; split it there")
+            raise InputError(
+                f"{self._name}: time jumps back after {self._duration:.2f} s; split it there"
+            )
         self._duration = max(self._duration, time)
         self._crowded |= len(frame.tracks) > 1
         for track in frame.tracks:

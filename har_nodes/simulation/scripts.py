@@ -32,7 +32,7 @@ def demo(seed: int = 0) -> Scene:
     walker.walk((5.2, -1.1), (4.2, -0.9), seat, speed=0.85).turn(facing).sit_down().until(20)
     looks = Body(1.68, 0.95, skin=(72, 104, 155), shirt=(84, 132, 56), trousers=(58, 54, 52))
     waver = Actor(2, (5.2, 2.1), 195, looks, seed=seed).until(8).wave(4.5).until(14.5)
-    waver.fall("forward").until(20)
+    waver.fall("left").until(20)
     robot = robot_arm(DEMO_ROBOT[:2], DEMO_REACH)
     room = Room(furniture=_BY_THE_WALLS + chair(seat, facing), movers=(robot,))
     return Scene([walker, waver], room=room, seed=seed)
