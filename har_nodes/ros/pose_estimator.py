@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import cv2
-
 from har_nodes.core.frames import RgbdFrame, SilhouetteFrame
 from har_nodes.core.settings import Settings, setting
 from har_nodes.ros.channels import RAW_SKELETONS
@@ -34,7 +32,6 @@ class PoseEstimatorNode(HarNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        cv2.setNumThreads(1)
         self._estimate = PoseEstimator(self.settings.pose_model, self.settings.budget)
         self._images: deque[RgbdFrame] = deque(maxlen=_KEPT)
         self._people: deque[SilhouetteFrame] = deque(maxlen=_KEPT)

@@ -33,7 +33,7 @@ _NO_POSE = np.full((len(Joint), 3), np.nan), np.zeros(len(Joint))
 @dataclass(frozen=True, slots=True, eq=False)
 class _Pose:
     stamp: int
-    centroid: Array  # of the silhouette at that time
+    person: Silhouette  # at that time
     joints: Array
     confidence: Array
 
@@ -66,7 +66,7 @@ class PoseEstimator:
             person = people[tracks.index(track)]
             joints, sure = self._estimate(frame, person, silhouettes) or _NO_POSE
             self._poses.pop(track, None)
-            self._poses[track] = _Pose(frame.stamp, person.centroid, joints, sure)
+            self._poses[track] = _Pose(frame.stamp, person, joints, sure)
             self.waiting -= 1
             if (time.thread_time() - began) * (served + 1) / served > self._budget:
                 break
@@ -75,9 +75,11 @@ class PoseEstimator:
         confidence = np.zeros((len(people), len(Joint)), np.float32)
         for row, person in enumerate(people):
             pose = self._poses.get(person.track)
-            if pose and frame.stamp - pose.stamp <= MAX_AGE:
-                positions[row] = pose.joints + (person.centroid - pose.centroid)
-                confidence[row] = pose.confidence * (1 if pose.stamp == frame.stamp else trust.LOW)
+            if pose and pose.stamp == frame.stamp:
+                positions[row], confidence[row] = pose.joints, pose.confidence
+            elif pose and frame.stamp - pose.stamp <= MAX_AGE:
+                moved = person.points.mean(axis=0) - pose.person.points.mean(axis=0)
+                positions[row], confidence[row] = pose.joints + moved, pose.confidence * trust.LOW
         return SkeletonFrame(frame.stamp, frame.frame_id, tracks, positions, confidence)
 
     def _estimate(

@@ -42,7 +42,7 @@ def view_quality(
     clear = min(
         _ramp(turned_away, 0.5, 0.0),  # from behind, left and right are easily swapped
         _ramp(inside.mean(), 0.7, 0.9),
-        _ramp(_cut_length(person, camera), 0.5, 0.15),
+        _ramp(_cut_length(person, camera), 0.35, 0.15),
     )
     return LOW + (1 - LOW) * clear
 

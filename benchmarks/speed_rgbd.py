@@ -1,0 +1,97 @@
+"""From a camera's topics to labels and the supervisor: rate, delay and memory, with two people.
+
+The camera is this process. It publishes real 640 × 480 colour and depth, and its time counts
+against the same cores.
+"""
+
+import os
+import time
+from itertools import cycle, islice
+from typing import Any
+
+import numpy as np
+import psutil
+
+from benchmarks.graph import graph, spin_until
+from benchmarks.harness import table
+from benchmarks.speed_pose import group
+from har_nodes.core.files import resource
+from har_nodes.core.frames import SECOND, RgbdFrame
+from har_nodes.recordings.messages import decode_time, encode_time
+from har_nodes.recordings.rgbd_messages import encode_image, encode_info
+from har_nodes.ros.channels import ACTIVITIES, RAW_SKELETONS, new
+from har_nodes.ros.pipeline import Pipeline, live
+
+SECONDS = 8
+CAMERA = "generic"
+
+
+class _Camera:
+    """Plays its frames forward and back, so that nobody jumps."""
+
+    def __init__(self, ros: Any, frames: list[RgbdFrame]) -> None:
+        shots = [
+            {
+                "/camera/depth/camera_info": encode_info(frame, new),
+                "/camera/color/camera_info": encode_info(frame, new),
+                "/camera/color/image_raw": encode_image(frame, frame.color, new),
+                "/camera/depth/image_raw": encode_image(frame, frame.depth, new),
+            }
+            for frame in frames
+        ]
+        self._ros, self._shots = ros, cycle(shots + shots[-2:0:-1])
+        self._publishers = {
+            topic: ros.publisher(type(message), topic) for topic, message in shots[0].items()
+        }
+
+    def play(self, rate: int, seconds: float) -> list[int]:
+        stamps, due = [], time.perf_counter()
+        for shot in islice(self._shots, round(rate * seconds)):
+            stamps.append(time.time_ns())
+            for topic, message in shot.items():
+                message.header.stamp = encode_time(stamps[-1], new)
+                self._publishers[topic].publish(message)
+            spin_until(self._ros, due := due + 1 / rate)
+        return stamps
+
+
+def _rows(title: str, commands: list[list[str]], frames: list[RgbdFrame]) -> list[list[object]]:
+    delays: dict[int, float] = {}
+
+    def hear(message: Any) -> None:
+        stamp = decode_time(message.header.stamp)
+        if len(message.activities) == 2:
+            delays[stamp] = (time.time_ns() - stamp) / SECOND
+
+    rows = []
+    with graph() as ros:
+        parents = [psutil.Process(ros.run(*command).pid) for command in commands]
+        ros.node.create_subscription(ACTIVITIES.message_type, ACTIVITIES.topic, hear, 100)
+        skeletons = ros.collect(RAW_SKELETONS.message_type, RAW_SKELETONS.topic)
+        camera = _Camera(ros, frames)
+        ros.wait(lambda: camera.play(15, 1) and len(delays) > 10)
+        processes = parents + [child for each in parents for child in each.children(recursive=True)]
+        for rate in (15, 30):
+            skeletons.clear()
+            before = sum(sum(each.cpu_times()[:2]) for each in processes)
+            stamps = camera.play(rate, SECONDS)
+            cpu = (sum(sum(each.cpu_times()[:2]) for each in processes) - before) / SECONDS
+            spin_until(ros, time.perf_counter() + 0.3)
+            answered = np.array([delays[stamp] for stamp in stamps if stamp in delays]) * 1e3
+            posed = np.mean([each.confidence.any() for m in skeletons for each in m.skeletons])
+            memory = sum(each.memory_info().rss for each in processes) >> 20
+            times = [f"{each:.0f}" for each in np.percentile(answered, (50, 95))]
+            labels = f"{len(answered) / SECONDS:.1f}"
+            rows.append([title, rate, labels, f"{posed:.0%}", *times, f"{cpu:.0%}", memory])
+    return rows
+
+
+def measure() -> str:
+    for name in ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"):
+        os.environ[name] = str(resource("config/fastdds.xml"))  # as the docs advise for a driver
+    frames, pipeline = group(2), Pipeline(camera=CAMERA)
+    apart = [[n.executable, *pipeline.ros_arguments(), *n.ros_arguments()] for n in live(pipeline)]
+    rows = _rows("`har run`", [["har", "run", "--camera", CAMERA]], frames)
+    rows += _rows("a process a node", apart, frames)
+    header = ["nodes", "camera, Hz", "labels, Hz", "with a skeleton", "median delay, ms", "95th"]
+    return table([*header, "CPU, of one core", "memory, MB"], rows)

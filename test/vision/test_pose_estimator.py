@@ -1,0 +1,113 @@
+"""The whole stage, on real images."""
+
+from dataclasses import replace
+from itertools import islice
+
+import cv2
+import numpy as np
+import pytest
+from support.pose import need_pose_model
+
+from benchmarks.accuracy_pose import ALL, pair_up
+from benchmarks.speed_pose import group
+from har_nodes import offline
+from har_nodes.core.errors import InputError
+from har_nodes.core.frames import SECOND
+from har_nodes.core.joints import Joint
+from har_nodes.recordings.rgbd_bags import read_rgbd
+from har_nodes.vision.pose.estimator import PoseEstimator
+from har_nodes.vision.pose.trust import LOW
+from har_nodes.vision.silhouettes import SilhouetteTracker
+
+
+@pytest.fixture(scope="module")
+def estimate(data):
+    need_pose_model()
+    return PoseEstimator()
+
+
+@pytest.fixture(scope="module")
+def frame(data):
+    return next(islice(read_rgbd(data / "utd_rgbd/a03_s02_t1.mcap"), 2, None))
+
+
+def skeletons(estimate, frame):
+    """Everyone in the frame, who must be exactly one tracked person."""
+    people = SilhouetteTracker()(frame)
+    result = estimate(frame, people)
+    assert result.tracks == people.tracks and len(result.tracks) == 1
+    return result
+
+
+def test_joints_are_the_kinects_and_left_is_left(estimate, data):
+    pairs = pair_up([data / "utd_rgbd/a03_s02_t1.mcap"])  # waves with the right hand
+    assert pairs.errors()[:, ALL].mean() < 0.08
+    assert np.linalg.norm(pairs.ours - pairs.kinect, axis=2)[:, Joint.HIP_CENTER].max() < 0.1
+    highest = pairs.ours[..., 1].min(axis=0)
+    assert highest[Joint.WRIST_RIGHT] < highest[Joint.WRIST_LEFT] - 0.5
+
+
+def test_a_clear_view_is_trusted(estimate, frame):
+    assert np.median(skeletons(estimate, frame).confidence) > 0.8
+
+
+@pytest.mark.parametrize("color", ["none", "black", "noise", "elsewhere"])
+def test_without_a_picture_of_the_person_there_is_no_skeleton(estimate, frame, color):
+    picture = {
+        "none": None,
+        "black": np.zeros_like(frame.color),
+        "noise": np.random.default_rng(0).integers(0, 40, frame.color.shape, np.uint8),
+        "elsewhere": np.roll(frame.color, 90, axis=1),
+    }[color]
+    result = skeletons(estimate, replace(frame, color=picture))
+    assert np.isnan(result.positions).all() and not result.confidence.any()
+
+
+@pytest.mark.parametrize(("right", "down"), [(-320, 0), (315, 0), (0, 220), (0, -220)])
+def test_someone_half_out_of_view_is_not_trusted(estimate, frame, right, down):
+    track = SilhouetteTracker()
+    for step in range(11):  # they leave the view bit by bit
+        shift = np.float32([[1, 0, right * step // 10], [0, 1, down * step // 10]])
+        depth, color = (
+            cv2.warpAffine(each, shift, (640, 480)) for each in (frame.depth, frame.color)
+        )
+        cut = replace(frame, stamp=frame.stamp + step * SECOND // 10, depth=depth, color=color)
+        people = track(cut)
+    result = estimate(cut, people)
+    assert len(result.tracks) == 1 and result.confidence.max() <= LOW + 1e-6
+
+
+def test_the_walker_is_trusted_from_the_front_but_not_from_behind_or_too_near(estimate, data):
+    moments = list(offline.read_moments(data / "scenes/lab_walker.mcap", "skeletons"))
+
+    def walker(index):
+        people, found = moments[index].silhouettes, moments[index].skeletons
+        row = np.argmax([each.height for each in people.silhouettes])
+        heights = found.positions[row] @ people.floor[:3] + people.floor[3]
+        return found.confidence[row], heights
+
+    for index in range(22, 27):
+        confidence, heights = walker(index)
+        assert np.median(confidence) > 0.5
+        assert 1.5 < heights[Joint.HEAD] < 1.9 and abs(heights[Joint.ANKLE_LEFT]) < 0.35
+    for index in (*range(6, 13), 31, 32):
+        assert walker(index)[0].max() <= LOW + 1e-6
+
+
+def test_people_take_turns_when_time_is_short(estimate):
+    track, hurried = SilhouetteTracker(), PoseEstimator(budget=1e-9)
+    fresh = []
+    for frame in group(3, frames=6):
+        people = track(frame)
+        result = hurried(frame, people)
+        (row,) = np.flatnonzero(result.confidence.max(axis=1) > LOW + 1e-6)
+        fresh.append(result.tracks[row])
+    assert len(set(fresh[:3])) == 3 and fresh[:3] == fresh[3:] and hurried.waiting == 2
+    gaps = np.linalg.norm(result.positions - estimate(frame, people).positions, axis=2)
+    assert np.median(gaps, axis=1).max() < 0.05
+
+
+def test_silhouettes_of_another_image_are_refused(estimate, frame):
+    small = replace(frame, depth=frame.depth[:100, :100], color=frame.color[:100, :100])
+    with pytest.raises(InputError, match="not inside the 100 x 100 image"):
+        estimate(small, SilhouetteTracker()(frame))
