@@ -4,9 +4,9 @@ import csv
 from collections import Counter
 
 import numpy as np
-from support.falls import tst_silhouettes
 
 from benchmarks.harness import data, table
+from benchmarks.tst_silhouettes import tst_silhouettes
 from har_nodes.core.frames import SECOND
 from har_nodes.recognition.falls import FallRule
 from har_nodes.recordings.labels import read_labels

@@ -5,8 +5,6 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from support.frames import assert_same_frames
-from support.pose import SMALL, falling, need_pose_model
 
 from har_nodes import offline
 from har_nodes.core.errors import InputError
@@ -18,6 +16,8 @@ from har_nodes.recordings.bags import write_bag
 from har_nodes.recordings.messages import encode_skeletons
 from har_nodes.recordings.rgbd_bags import add_rgbd, write_rgbd
 from har_nodes.recordings.skeleton_files import write_skeletons
+from support.frames import assert_same_frames
+from support.pose import SMALL, falling, need_pose_model
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.falls import silhouette, tst_silhouettes
-from support.pose import SMALL
 
+from benchmarks.tst_silhouettes import silhouette, tst_silhouettes
 from har_nodes.core.frames import SECOND, Activity, ActivityFrame, Danger, SilhouetteFrame
 from har_nodes.recognition.falls import FallRule
 from har_nodes.recognition.fusion import Fusion
@@ -17,6 +16,7 @@ from har_nodes.simulation.camera import film
 from har_nodes.simulation.room import Room, bed
 from har_nodes.simulation.scene import Scene
 from har_nodes.vision.silhouettes import SilhouetteTracker
+from support.pose import SMALL
 
 FLOOR = np.array([0, -1, 0, 1.0])
 LEVELS = {"fall": Danger.DANGER, "unknown": Danger.CAUTION}

@@ -6,7 +6,6 @@ from itertools import islice
 import cv2
 import numpy as np
 import pytest
-from support.pose import need_pose_model
 
 from benchmarks.accuracy_pose import ALL, pair_up
 from benchmarks.speed_pose import group
@@ -18,6 +17,7 @@ from har_nodes.recordings.rgbd_bags import read_rgbd
 from har_nodes.vision.pose.estimator import PoseEstimator
 from har_nodes.vision.pose.trust import LOW
 from har_nodes.vision.silhouettes import SilhouetteTracker
+from support.pose import need_pose_model
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from support.pose import SMALL
 
 from har_nodes.core.joints import Joint
 from har_nodes.simulation.actor import Actor
@@ -15,6 +14,7 @@ from har_nodes.simulation.scene import Scene
 from har_nodes.vision.pose.framing import crop_for
 from har_nodes.vision.pose.lifting import lift
 from har_nodes.vision.silhouettes import SilhouetteTracker
+from support.pose import SMALL
 
 
 @cache

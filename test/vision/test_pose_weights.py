@@ -2,11 +2,11 @@ import sys
 import zipfile
 
 import pytest
-from support.pose import need_pose_model
 
 from har_nodes.core.errors import InputError
 from har_nodes.vision.pose import weights
 from har_nodes.vision.pose.network import Network
+from support.pose import need_pose_model
 
 
 def wheel(folder, content, name="mediapipe-0.10.21-cp311-cp311-manylinux_2_28_x86_64.whl"):
