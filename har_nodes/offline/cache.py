@@ -26,7 +26,9 @@ from har_nodes.core.frames import Silhouette, SilhouetteFrame, SkeletonFrame
 MAX_BYTES = 2 * 2**30  # of all entries; the least recently used go first
 
 _BLOCK = 16  # items under one checksum
-_KINDS = {kind.__name__: kind for kind in (Silhouette, SilhouetteFrame, SkeletonFrame)}
+_KINDS: dict[str, Any] = {
+    kind.__name__: kind for kind in (Silhouette, SilhouetteFrame, SkeletonFrame)
+}
 _DAMAGE = (OSError, EOFError, RuntimeError, BadZipFile, zlib.error)
 
 

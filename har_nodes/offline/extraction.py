@@ -51,7 +51,8 @@ def _steps(path: Path, topics: BagTopics, held: Contents, pose: bool) -> Iterato
             else:
                 people = track(frame)
                 match.observe(people)
-                step = Step(frame.stamp, frame, people, estimate and estimate(frame, people))
+                skeletons = estimate(frame, people) if estimate else None
+                step = Step(frame.stamp, frame, people, skeletons)
         except InputError as error:
             step = Step(frame.stamp, refusal=str(error))
         yield step

@@ -18,6 +18,7 @@ DOWN_TOP, DOWN_MEAN = 1.0, 0.4  # down: the highest point and the mean height ar
 DOWN_TIME = 0.25
 UP_MEAN, UP_TIME = 0.5, 1.0  # up again: above DOWN_TOP and this mean height, for this long
 BODY_LENGTH = 0.6  # less than this in view is a leg behind a door, not someone on the floor
+FLOOR_JUMP = 0.2  # a floor that moves this far at once was found anew, and nobody dropped
 MEMORY = 5.0  # seconds for which a lost track is remembered
 REACH = 1.0  # a new track on the floor this near to a lost one is the same person
 
@@ -26,13 +27,18 @@ REACH = 1.0  # a new track on the floor this near to a lost one is the same pers
 class _Person:
     seen: int
     place: Array
+    floor: Array | None = None  # that `tops` were measured from
     tops: deque[tuple[int, float]] = field(default_factory=deque)
     drop: tuple[int, int] | None = None  # when the latest drop began, and when it was last seen
     changing: int | None = None  # since when they are down, or up again after a fall
     fell: int | None = None
 
-    def update(self, stamp: int, top: float, heights: Array, points: Array) -> None:
-        mean = heights.mean()
+    def update(self, stamp: int, top: float, points: Array, floor: Array) -> None:
+        middle = np.append(points.mean(axis=0), 1)
+        mean = middle @ floor
+        if self.floor is not None and abs(middle @ self.floor - mean) > FLOOR_JUMP:
+            self.tops.clear()
+        self.floor = floor
         if self.fell is None:
             self._watch_drop(stamp, top)
             changed = top < DOWN_TOP and mean < DOWN_MEAN and _length(points) > BODY_LENGTH
@@ -91,8 +97,7 @@ class FallRule:
             # Whoever the image's top edge cuts off is taller than they look.
             measured = each.box[1] > 0 or each.height > DOWN_TOP
             if frame.floor is not None and len(each.points) and measured:
-                heights = each.points @ frame.floor[:3] + frame.floor[3]
-                person.update(frame.stamp, each.height, heights, each.points)
+                person.update(frame.stamp, each.height, each.points, frame.floor)
             if person.fell is not None:
                 fallen[each.track] = person.fell
         return fallen

@@ -64,6 +64,13 @@ def test_no_fall(frames):
     assert not any(down(frames))
 
 
+def test_a_floor_that_is_found_anew_drops_nobody():
+    frames, table = pole({0: 1.7, 3: 1.7}), FLOOR - (0, 0, 0, 0.9)
+    person = silhouette(1, frames[0].silhouettes[0].points, table)
+    frames[10:] = [replace(each, silhouettes=(person,), floor=table) for each in frames[10:]]
+    assert not any(down(frames))
+
+
 def test_a_fall_from_a_chair():
     assert down(pole({0: 1.1, 1: 1.1, 1.5: 0.35, 3: 0.35}))[-1]
 

@@ -16,7 +16,8 @@ _PARENTS = list(PARENTS)
 
 
 def in_view(pixels: Array, camera: Camera) -> Array:
-    return ((pixels >= 0) & (pixels < (camera.width, camera.height))).all(axis=1)
+    u, v = pixels.T
+    return (u >= 0) & (u < camera.width) & (v >= 0) & (v < camera.height)
 
 
 def agreement(lifted: Lifted, axes: Array, visible: Array, person: Silhouette) -> float:
