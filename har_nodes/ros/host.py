@@ -6,12 +6,14 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import version
 from typing import Any
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.files import resource
@@ -20,18 +22,13 @@ Listener = Callable[[Any], object]
 
 IMAGE_SENDERS = {"kinect_bridge", "replay", "visualizer"}
 
-_PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
-
 
 class Host:
     """Runs its nodes on one thread. rclpy has no transport within a process, so this is one."""
 
     def __init__(self, ros_args: Sequence[str] | None = None, sends_images: bool = False) -> None:
-        # The profile costs a process 16 MB, and only the sender's counts. A user's own is kept.
-        if sends_images and not any(name in os.environ for name in _PROFILE_VARIABLES):
-            os.environ.update(
-                dict.fromkeys(_PROFILE_VARIABLES, str(resource("config/fastdds.xml")))
-            )
+        if sends_images:
+            _enlarge_shared_memory()
         # Signals are ours, so that a node can still publish as it closes.
         rclpy.init(args=ros_args, signal_handler_options=SignalHandlerOptions.NO)
         self.executor = _executor()
@@ -99,9 +96,19 @@ class Host:
 
     def _spin(self) -> None:
         try:
-            self.executor.spin()
+            # With no timeout at all, the first releases of EventsExecutor spin on an overflow.
+            while not self.finished.is_set():
+                self.executor.spin_until_future_complete(Future(), timeout_sec=3600.0)
         except BaseException as error:
             self.finish(None if self.finished.is_set() else error)
+
+
+def _enlarge_shared_memory() -> None:
+    """Apply our Fast DDS profile, unless the user has one. It costs 16 MB, so only senders do."""
+    older, newer = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
+    if older not in os.environ and newer not in os.environ:
+        since_kilted = int(version("rclpy").split(".")[0]) >= 9
+        os.environ[newer if since_kilted else older] = str(resource("config/fastdds.xml"))
 
 
 def _executor() -> Any:
