@@ -60,7 +60,8 @@ class NewestOnly:
 
     def _take(self, message: Any) -> None:
         dropped, newest = 0, None
-        with self._subscription.handle as handle:
+        handle = self._subscription.handle
+        with handle:
             while dropped < self._backlog and (taken := handle.take_message(self._type, True)):
                 dropped, newest = dropped + 1, taken[0]
         self._callback(deserialize_message(newest, self._type) if newest else message, dropped)

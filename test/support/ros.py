@@ -14,7 +14,7 @@ from rclpy.executors import SingleThreadedExecutor
 
 from har_nodes.ros.isolation import PrivateDomain
 
-PATIENCE = 60.0  # seconds; only a failing test waits this long
+PATIENCE = 40.0  # seconds; only a failing test waits this long
 
 
 class Process(subprocess.Popen):
