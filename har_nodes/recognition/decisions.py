@@ -1,7 +1,7 @@
 """From each frame's probabilities to a steady label with a confidence and an onset."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -20,7 +20,7 @@ from har_nodes.core.settings import Settings, setting
 from har_nodes.recognition.model import Model
 from har_nodes.skeleton.timeline import Roster, carry
 
-MIN_DROP = 0.35  # metres that a person must have come down for a fall to outlast its motion
+MIN_DROP = 0.5  # metres that a person must have come down for a fall to outlast its motion
 RECOVERY = 0.7  # the share of that drop that they must rise again
 RECOVERY_TIME = SECOND // 2  # and for how long, since trackers glitch on people who lie
 FORGET = 0.1  # metres a second by which the remembered height before a fall sinks
@@ -29,10 +29,14 @@ FORGET = 0.1  # metres a second by which the remembered height before a fall sin
 @dataclass(frozen=True)
 class DecisionSettings(Settings):
     averaging: float = setting(0.2, "Seconds over which probabilities are averaged.", (0, 10))
-    enter: float = setting(0.7, "The probability at which a label begins.", (0, 1))
-    leave: float = setting(0.3, "The probability below which it ends.", (0, 1))
+    enter: float = setting(0.75, "The probability at which a label begins.", (0, 1))
+    alarm: float = setting(0.85, "The probability at which a fall begins.", (0, 1))
+    leave: float = setting(0.35, "The probability below which it ends.", (0, 1))
     dwell: float = setting(0.4, "Seconds that a label stands, unless a fall follows.", (0, 10))
     lasting: str = setting("fall*", "The labels that last while the person stays down.")
+
+    def falls_among(self, labels: Sequence[str]) -> list[int]:
+        return [index for index, label in enumerate(labels) if fnmatchcase(label, self.lasting)]
 
 
 @dataclass(slots=True)
@@ -65,9 +69,7 @@ class Decider:
         self._height = model.recipe.build().HEIGHT
         self._names = (*labels, UNKNOWN)
         self._levels = [levels[name] for name in self._names]
-        self._lasting = [
-            column for column, name in enumerate(labels) if fnmatchcase(name, self.settings.lasting)
-        ]
+        self._lasting = self.settings.falls_among(labels)
         self._roster = Roster()
         self._people: list[_Person] = []
         self._average = np.zeros((0, len(self._names)), np.float32)
@@ -110,10 +112,10 @@ class Decider:
         label = person.label
         best = scores.index(max(scores[:-1]))
         falling = sum([scores[column] for column in self._lasting])
-        if self._lasting and falling >= (settings.leave if fallen else settings.enter):
+        if self._lasting and falling >= (settings.leave if fallen else settings.alarm):
             label = label if fallen else max(self._lasting, key=scores.__getitem__)
         elif label < 0 or stamp - person.onset >= settings.dwell * SECOND:
-            if scores[best] >= settings.enter:
+            if scores[best] >= settings.enter and best not in self._lasting:
                 label = best
             elif label >= 0 and scores[label] < settings.leave:
                 label = -1

@@ -16,9 +16,10 @@ from har_nodes.recognition.decisions import DecisionSettings
 from har_nodes.recognition.method import Method, within
 from har_nodes.recognition.model import Model
 from har_nodes.recognition.pooled import clips
-from har_nodes.recognition.pooled.lessons import Lesson, Variant, teach
+from har_nodes.recognition.pooled.lessons import Lesson, Variant
 from har_nodes.recognition.pooled.sides import mirror_images
 from har_nodes.recognition.pooled.stream import RATE, Scorer
+from har_nodes.recognition.pooled.teacher import Teacher
 from har_nodes.skeleton.timeline import resample
 
 CLIP_COPIES = 4  # of each clip: as it is, mirrored, and both of those changed
@@ -68,7 +69,7 @@ class PooledMethod(Method):
     """A subclass gives the stages, `samples` and `channels`.
 
     A descriptor is a frame's channels, which vary by some 0.1 to 0.3, the most telling first.
-    One more value follows them, a height in metres, which only makes a fall last.
+    One more value follows them, a height in metres, whose level may be any.
     """
 
     HEIGHT = -1
@@ -132,11 +133,12 @@ class PooledMethod(Method):
 
         if prepared.variants is not None:
             lessons = [
-                Lesson.of(takes[row], prepared.variants[row], names)
+                Lesson.of(takes[row], prepared.motions[row].times, prepared.variants[row], names)
                 for row in rows
                 if prepared.variants[row]
             ]
-            layers = teach(lessons, names, images, self.settings.lasting, self.settings.effort)
+            teacher = Teacher(lessons, images, self.settings.falls_among(names))
+            layers = teacher.teach(self.settings.effort)
             for layer, (weights, bias) in enumerate(layers):
                 arrays |= {f"weights{layer}": weights, f"bias{layer}": bias}
         return Model(self.recipe, tuple(names), arrays)
@@ -174,4 +176,4 @@ class PooledMethod(Method):
         times, samples = motion.ticks(SPEEDS ** rng.uniform(-1, 1) if copy else 1)
         mirrored = self.settings.mirror and copy % 2 == 1
         channels = self.channels(samples, mirrored, rng if copy > 1 else None)
-        return Variant(times, channels[:, :-1], mirrored)
+        return Variant(times, channels, mirrored)

@@ -3,6 +3,8 @@
 scikit-learn's has neither dropout nor, before 1.7, sample weights, and this one needs both.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from har_nodes.core.frames import Array
@@ -11,11 +13,10 @@ from har_nodes.recognition.pooled.stream import softmax
 HIDDEN = (192, 96)
 INPUT_DROPOUT = 0.2
 DROPOUT = 0.1
-DECAY = 0.05
 
 
 class Network:
-    """A ReLU network with a softmax output, trained by AdamW."""
+    """A ReLU network with a softmax output, trained by Adam."""
 
     def __init__(self, sample: Array, outputs: int, rng: np.random.Generator) -> None:
         """`sample` (n, features) sets the scale of the inputs."""
@@ -26,7 +27,7 @@ class Network:
         sizes = (sample.shape[1], *HIDDEN, outputs)
         self._layers = [
             [rng.standard_normal((a, b), np.float32) / a**0.5, np.zeros(b, np.float32)]
-            for a, b in zip(sizes, sizes[1:])
+            for a, b in pairwise(sizes)
         ]
         self._moments = [np.zeros((2, *x.shape), x.dtype) for pair in self._layers for x in pair]
         self._steps = 0
@@ -63,9 +64,16 @@ class Network:
         self._steps += 1
         size = rate * (1 - 0.99**self._steps) ** 0.5 / (1 - 0.9**self._steps)
         parameters = [each for layer in self._layers for each in layer]
-        for values, gradient, (mean, square) in zip(parameters, gradients, self._moments):
+        for values, gradient, (mean, square) in zip(
+            parameters, gradients, self._moments, strict=True
+        ):
             gradient += 1e-12  # keeps a dead unit's moments out of the slow denormal range
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient * gradient - square)
-            values *= 1 - rate * DECAY
-            values -= size * mean / (np.sqrt(square) + 1e-8)
+            mean *= 0.9
+            mean += gradient
+            square *= 0.99
+            square += np.square(gradient, out=gradient)
+            step = np.sqrt(square, out=gradient)  # in place, as memory sets the pace
+            step += 1e-7
+            np.divide(mean, step, out=step)
+            step *= size
+            values -= step

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,11 +10,12 @@ from har_nodes.core.frames import Array, DescriptorFrame
 from har_nodes.skeleton.timeline import History
 
 RATE = 15  # ticks a second
-WINDOW = 48  # ticks
+WINDOW = 90  # ticks
 LAYERS = 3
 
-_EDGES = (1, 3, 6, 10, 16, 24, 35, WINDOW)  # the ages, in ticks, between which means are taken
-_RECENT = 20  # ticks over which the range is taken
+_EDGES = (1, 3, 6, 10, 16, 25, 40, 60, WINDOW)  # the ages, in ticks, between which means are taken
+_SPANS = (6, 16, 38)  # ticks over which speed is taken
+_RECENT = 20  # and the range
 
 
 def _mean_over(young: int, old: int, length: int) -> Array:
@@ -22,24 +24,26 @@ def _mean_over(young: int, old: int, length: int) -> Array:
 
 
 _NOW = _mean_over(0, 1, WINDOW)
-_MEANS = np.array([_NOW] + [_NOW - _mean_over(*e, WINDOW) for e in zip(_EDGES, _EDGES[1:])])
-_SPEEDS = np.array([_mean_over(0, old, WINDOW - 2) for old in (6, 18, WINDOW - 2)])
+_MEANS = np.array([_NOW] + [_NOW - _mean_over(*ages, WINDOW) for ages in pairwise(_EDGES)])
+_SPEEDS = np.array([_mean_over(0, span, _SPANS[-1]) for span in _SPANS])
 
 
 def pool(windows: Array) -> Array:
-    """Features (n, features) of windows (n, WINDOW, channels), oldest tick first.
+    """Features (n, 14, channels) of windows (n, WINDOW, channels), oldest tick first.
 
-    Each channel gives its value, how that differs from its mean at seven ages, its speed over
-    three spans, and how far it is from its recent minimum and maximum.
+    Each channel gives its value, how that differs from its mean at eight ages, its speed over
+    three spans, and how far it is from its recent maximum and minimum.
     """
     now, recent = windows[:, -1:], windows[:, -_RECENT:]
+    moves = windows[:, -_SPANS[-1] :] - windows[:, -_SPANS[-1] - 2 : -2]
     features = [
         _MEANS @ windows,
-        np.sqrt(_SPEEDS @ np.abs(windows[:, 2:] - windows[:, :-2])),
+        np.sqrt(_SPEEDS @ np.abs(moves, out=moves)),
         recent.max(axis=1, keepdims=True) - now,
         now - recent.min(axis=1, keepdims=True),
     ]
-    return np.concatenate(features, axis=1).reshape(len(windows), -1)
+    features[0][:, 0, -1] = 0  # the height's level means nothing, only its changes
+    return np.concatenate(features, axis=1)
 
 
 def softmax(scores: Array) -> Array:
@@ -49,6 +53,7 @@ def softmax(scores: Array) -> Array:
 
 def forward(layers: Sequence[Sequence[Array]], values: Array) -> Array:
     """Probabilities from a network of (weights, bias) layers with ReLUs between them."""
+    values = values.reshape(len(values), -1)
     for weights, bias in layers[:-1]:
         values = np.maximum(values @ weights + bias, 0)
     return softmax(values @ layers[-1][0] + layers[-1][1])
@@ -62,11 +67,11 @@ class Scorer:
             [arrays[f"{name}{layer}"].astype(np.float32) for name in ("weights", "bias")]
             for layer in range(LAYERS)
         ]
-        self._history = History(RATE, WINDOW, width - 1)
+        self._history = History(RATE, WINDOW, width)
         self._latest = np.zeros((0, len(self._layers[-1][1])), np.float32)
 
     def __call__(self, frame: DescriptorFrame) -> Array:
-        channels = frame.values[:, :-1]
+        channels = frame.values
         if math.isfinite(channels.sum()):
             return self._score(frame.stamp, frame.tracks, channels)
         rows = np.flatnonzero(np.isfinite(channels).all(axis=1))
