@@ -1,6 +1,6 @@
-# The small, quick arm of `make demo`. No adapter is on, so this file can move nothing.
+# The small, fast arm of `make demo`. No adapter is on, so this file can move nothing.
 top_speed: 2.5
-stopping_time: 0.08
+stopping_time: 0.2
 fixed_frame: world
 
 volume:

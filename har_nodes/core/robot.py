@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from har_nodes.core.errors import InputError
+from har_nodes.core.errors import InputError, suggest
 from har_nodes.core.files import read_yaml
 from har_nodes.core.frames import Array
 from har_nodes.core.limits import MAX_RANGE
@@ -159,6 +159,10 @@ def read_robot(path: str | Path) -> Robot:
     if not path:
         return Robot()
     content = read_yaml(Path(path).expanduser())
+    known = [*dict(Motion.specs()), "volume", "keep_out", "cameras", "adapters"]
+    for key in content:
+        if key not in known:
+            raise InputError(f"{path}: unknown key '{key}': {suggest(str(key), known)}")
 
     def entries(key: str, kind: type[P]) -> tuple[P, ...]:
         listed = content.pop(key, None) or []

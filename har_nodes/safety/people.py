@@ -1,70 +1,22 @@
 """Where people are, and where those who are no longer seen were last."""
 
 import math
-from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import Array, Camera, RgbdFrame, SilhouetteFrame, SkeletonFrame
-from har_nodes.core.joints import Joint
 from har_nodes.core.limits import MAX_PEOPLE, MAX_RANGE
 from har_nodes.core.robot import Robot, Volume
 from har_nodes.core.transforms import MissingTransform, Transforms, invert, move
+from har_nodes.safety.person import Person, measurements
 from har_nodes.safety.sources import Source
 from har_nodes.safety.view import in_view, shows_free
 
 SAME_PLACE = 0.4  # metres between centres; two people cannot stand closer
 REAPPEARS_WITHIN = 1.0  # metres from a lost person at which a new track is taken to be them
-_TRAIL = 1.0  # seconds over which a person's heading is taken
 _STRIDE = 0.6  # metres: someone who vanishes this short of the view's edge has walked out of it
 _MOVED = 0.15  # metres; less is noise
-
-
-@dataclass(eq=False)
-class Person:
-    """One track of one source. Places are in `frame_id`, which stays put on the floor."""
-
-    source: Source
-    track: int
-    since: float  # when first seen
-    frame_id: str = ""
-    points: Array = field(default_factory=lambda: np.empty((0, 3)))
-    trail: deque[tuple[float, Array]] = field(default_factory=deque)  # recent times and centres
-    stamp: int = 0
-    age: float = 0.0
-    hands: bool = False  # both are measured
-    caution: bool = False
-    lost: bool = False
-    separation: float = math.nan
-    trespasses: bool = False  # in a keep-out zone
-
-    @property
-    def key(self) -> tuple[str, int]:
-        return self.source.camera, self.track
-
-    def gap(self, other: "Person") -> float:
-        if other.frame_id != self.frame_id:
-            return math.inf
-        return math.dist(self.trail[-1][1], other.trail[-1][1])
-
-
-def _measured(frame: SkeletonFrame | SilhouetteFrame) -> Iterator[tuple[int, Array, bool]]:
-    """Each person's track, points (n, 3), and whether both hands are among those."""
-    if isinstance(frame, SkeletonFrame):
-        hands = [Joint.HAND_LEFT, Joint.HAND_RIGHT]
-        present = ~np.isnan(frame.positions).any(axis=2)
-        sure = (present[:, hands] & (frame.confidence[:, hands] >= 0.5)).all(axis=1)
-        for index, track in enumerate(frame.tracks):
-            yield track, frame.positions[index, present[index]], bool(sure[index])
-        return
-    for each in frame.silhouettes:
-        present = ~np.isnan(each.joints).any(axis=1) & (each.joint_confidence > 0)
-        # Only a hand that was found by its skin: a mere extremity may be an elbow.
-        both = (present & (each.joint_confidence >= 0.75))[1:3].all()
-        yield each.track, np.concatenate([each.points, each.joints[present]]), bool(both)
 
 
 class People:
@@ -95,7 +47,7 @@ class People:
         zones = (
             Volume.of(robot.keep_out, transforms, fixed, frame.stamp) if robot.keep_out else None
         )
-        measured = list(_measured(frame))
+        measured = list(measurements(frame))
         if len({track for track, _, _ in measured}) < len(measured):
             raise InputError("two people have the same track id")
         for track, points, _ in measured:
@@ -105,14 +57,15 @@ class People:
         before, seen = self._seen.get(source, {}), {}
         for track, points, hands in measured:
             if len(points):
-                person = seen[track] = before.pop(track, None) or Person(source, track, now)
-                person.stamp, person.age, person.hands = frame.stamp, source.age, hands
-                _place(person, fixed, move(pose, points), now)
+                person = before.pop(track) if track in before else Person(source, track, now)
+                person.stamp, person.age = frame.stamp, source.age
+                person.place(fixed, pose, points, hands, now)
+                seen[track] = person
         self._seen[source] = seen
         self._unplaced[source] = [track for track, _, _ in measured if track not in seen]
         for person in before.values():
             if not self._has_left(person, volume, invert(pose)):
-                person.lost, person.hands = True, False
+                person.lost, person.hands_age = True, math.inf
                 self.lost.append(person)
 
         for person in [*seen.values(), *(each for each in self.lost if each.source is source)]:
@@ -165,12 +118,3 @@ class People:
 
 def _same(lost: Person, seen: Person) -> bool:
     return lost.key == seen.key or lost.gap(seen) < SAME_PLACE
-
-
-def _place(person: Person, frame_id: str, points: Array, now: float) -> None:
-    if person.frame_id != frame_id:
-        person.trail.clear()
-    person.frame_id, person.points = frame_id, points
-    person.trail.append((now, points.mean(axis=0)))
-    while person.trail[0][0] < now - _TRAIL:
-        person.trail.popleft()

@@ -22,13 +22,15 @@ class Protection:
 
     @classmethod
     def of(
-        cls, motion: Motion, settings: SafetySettings, age: float, hands: bool, caution: bool
+        cls, motion: Motion, settings: SafetySettings, age: float, hands_age: float, caution: bool
     ) -> "Protection":
-        """For a person last measured `age` seconds before the news of it came."""
+        """For a person last measured `age` seconds before the news of it came, and whose hands were
+        last measured `hands_age` seconds before that.
+        """
         reaction = age + settings.timeout
         at_rest = (
             settings.human_speed * (reaction + motion.stopping_time)
-            + (min(settings.hand_reach, settings.reach) if hands else settings.reach)
+            + min(settings.hand_reach + settings.human_speed * hands_age, settings.reach)
             + settings.sensor_error
             + motion.position_error
             + settings.caution_margin * caution

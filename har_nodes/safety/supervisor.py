@@ -18,7 +18,8 @@ from har_nodes.core.robot import Robot
 from har_nodes.core.safety_state import SafetyFrame, State
 from har_nodes.core.transforms import Transforms
 from har_nodes.safety.labels import Labels
-from har_nodes.safety.people import SAME_PLACE, People, Person
+from har_nodes.safety.people import SAME_PLACE, People
+from har_nodes.safety.person import Person
 from har_nodes.safety.ramp import Ramp
 from har_nodes.safety.separation import Protection
 from har_nodes.safety.settings import SafetySettings
@@ -89,7 +90,7 @@ class Supervisor:
             reason = self._ramp.cause or f"speeding up: {reason}"
         separations = [each.person.separation for each in limits]
         known = not any(map(math.isnan, separations)) and not any(self.blind_spots(now))
-        protection = tightest.protection if tightest else self._protection(0.0, False, False)
+        protection = tightest.protection if tightest else self._protection(0.0, math.inf, False)
         return SafetyFrame(
             clock,
             tightest.person.frame_id if tightest else self._robot.motion.fixed_frame,
@@ -151,22 +152,22 @@ class Supervisor:
 
     def _limits(self) -> Iterator[_Limit]:
         seen = self.people.seen
-        with_hands = {person.key: person for person in seen if person.hands}
+        best_hands = {each.key: each for each in sorted(seen, key=lambda each: -each.hands_age)}
         for person in seen + self.people.lost:
             if activity := self._labels[person.source.camera].current.get(person.track):
                 # A lost person keeps their margin, whatever is said of them afterwards.
                 person.caution = activity.danger > Danger.SAFE or (person.lost and person.caution)
             # A silhouette's hands are measured if its skeleton's are.
-            twin = with_hands.get(person.key)
-            hands = twin is not None and twin.gap(person) < SAME_PLACE
-            protection = self._protection(person.age, hands, person.caution)
+            twin = best_hands.get(person.key, person)
+            hands_age = (twin if twin.gap(person) < SAME_PLACE else person).hands_age
+            protection = self._protection(person.age, hands_age, person.caution)
             scale = protection.allows(person.separation) if protection else 0.0
             yield _Limit(0.0 if person.trespasses else scale, person, protection)
 
-    def _protection(self, age: float, hands: bool, caution: bool) -> Protection | None:
+    def _protection(self, age: float, hands_age: float, caution: bool) -> Protection | None:
         if self._unset:
             return None
-        return Protection.of(self._robot.motion, self._settings, age, hands, caution)
+        return Protection.of(self._robot.motion, self._settings, age, hands_age, caution)
 
     def _explain(self, person: Person) -> str:
         name = self._name(*person.key)

@@ -30,7 +30,7 @@ def coarsen(frame: RgbdFrame) -> RgbdFrame:
 def _pixels(camera: Camera, points: Array) -> tuple[Array, Array]:
     """The column and row of those points (n, 3) that are in the image, and which those are."""
     pixels = np.rint(camera.project(np.where(points[:, 2:] > 0, points, np.nan)))
-    inside = ((pixels >= 0) & (pixels < (camera.width, camera.height))).all(axis=1)
+    inside = np.asarray(((pixels >= 0) & (pixels < (camera.width, camera.height))).all(axis=1))
     return pixels[inside].astype(int), inside
 
 
