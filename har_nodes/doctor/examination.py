@@ -1,5 +1,6 @@
 """Follows a camera's messages for a while, through the same assembler as the bridge."""
 
+import shlex
 from dataclasses import replace
 from typing import Any
 
@@ -105,7 +106,10 @@ class Examination:
             report.facts.append(("preset", "none fits these topics"))
             steps.append((f"Save as {_OWN_PRESET}", self._own_preset()))
             name = _OWN_PRESET
-        return [*steps, ("Launch", f"ros2 launch rgbd_har rgbd.launch.py camera:={name}")]
+        line = f"ros2 launch rgbd_har rgbd.launch.py camera:={name}"
+        if robot_file := self._mounting.cell.robot_file:
+            line += f" robot_file:={shlex.quote(robot_file)}"
+        return [*steps, ("Launch", line)]
 
     def _own_preset(self) -> str:
         given = {f"{role}_topic": self._topics.get(role, "none") for role in (DEPTH, COLOR, BODY)}

@@ -33,7 +33,7 @@ class Mounting:
     def __init__(self, cell: Cell, max_tilt: float) -> None:
         robot = read_robot(cell.robot_file)
         self.transforms = robot.transforms()
-        self._cell, self._max_tilt = cell, max_tilt
+        self.cell, self._max_tilt = cell, max_tilt
         named = [robot.motion.fixed_frame, *(mount.frame for mount in robot.cameras)]
         usual = [*filter(None, named), *_USUAL_FRAMES, *(shape.frame for shape in robot.volume[:1])]
         self._frames = [cell.floor_frame] if cell.floor_frame else usual
@@ -49,7 +49,7 @@ class Mounting:
         for name in [self._frame] if self._frame else self._frames:
             with suppress(MissingTransform):
                 pose = self.transforms.lookup(name, frame.frame_id, frame.stamp)
-                self._stated.append(pose[2] - (0, 0, 0, self._cell.floor_z))
+                self._stated.append(pose[2] - (0, 0, 0, self.cell.floor_z))
                 self._frame = name
                 break
 
@@ -66,11 +66,11 @@ class Mounting:
         missing = (
             f"no transform from '{self._camera}' to {' or '.join(dict.fromkeys(self._frames))}"
         )
-        if self._cell.robot_file or self._cell.floor_frame:
+        if self.cell.robot_file or self.cell.floor_frame:
             report.problems.append(missing)
         report.facts.append(("transform", "none to a robot; only the safety supervisor needs one"))
         if seen is not None:
-            self._suggest(seen, self._cell.floor_frame or "world", report)
+            self._suggest(seen, self.cell.floor_frame or "world", report)
 
     def _compare(self, seen: Array | None, stated: Array, report: Report) -> None:
         report.facts.append(("transform", f"by '{self._frame}', {_in_words(stated)}"))
@@ -86,7 +86,7 @@ class Mounting:
         if height > MAX_HEIGHT:
             report.problems.append(
                 f"{wrong} by {height:.2f} m in height, unless the floor is at "
-                f"--floor-z {stated[3] - seen[3] + self._cell.floor_z:.2f} in that frame"
+                f"--floor-z {stated[3] - seen[3] + self.cell.floor_z:.2f} in that frame"
             )
         if angle > MAX_ANGLE or height > MAX_HEIGHT:
             self._suggest(seen, self._frame, report)
@@ -95,7 +95,7 @@ class Mounting:
         roll, pitch = _angles(floor)
         entry = (
             f"cameras:\n  - camera: {self._camera}\n    frame: {frame}\n"
-            f"    at: [0, 0, {floor[3] + self._cell.floor_z:.2f}]\n"
+            f"    at: [0, 0, {floor[3] + self.cell.floor_z:.2f}]\n"
             f"    rpy_degrees: [{roll:.1f}, {pitch:.1f}, 0]"
         )
         report.next_steps.append(("For the robot file, once you have put in x, y and yaw", entry))
@@ -104,7 +104,9 @@ class Mounting:
 def _angles(floor: Array) -> tuple[float, float]:
     """The camera's roll and pitch (down) in degrees."""
     x, y, z = floor[:3]
-    return np.degrees(np.arctan2(-x, -y)), np.degrees(np.arctan2(-z, np.hypot(x, y)))
+    angles = np.degrees([np.arctan2(-x, -y), np.arctan2(-z, np.hypot(x, y))])
+    roll, pitch = angles.round(1) + 0.0  # never "-0.0"
+    return roll, pitch
 
 
 def _in_words(floor: Array) -> str:

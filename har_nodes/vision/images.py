@@ -151,10 +151,12 @@ def _decompress(data: Array, flags: int) -> Array:
 def _stated_size(data: memoryview) -> tuple[int, int]:
     """Width and height from the header: a few kilobytes can unpack to gigabytes."""
     if data[:4] == _PNG and data[12:16] == b"IHDR" and len(data) >= 24:
-        at = 8
-        while at + 8 <= len(data) and data[at + 4 : at + 8] != b"IEND":
-            at += 12 + int.from_bytes(data[at : at + 4], "big")
-        if at + 12 > len(data):  # OpenCV would set aside whatever length a chunk claims
+        at, chunk = 8, b""
+        while chunk != b"IEND" and at + 8 <= len(data):
+            length, chunk = struct.unpack_from(">I4s", data, at)
+            at += 12 + length
+        # OpenCV would set aside whatever length a chunk claims.
+        if chunk != b"IEND" or at > len(data):
             raise InputError("damaged image: its PNG data is cut off")
         return struct.unpack_from(">II", data, 16)
     if data[:2] != _JPEG:

@@ -124,6 +124,7 @@ HUGE_RVL = bytes(12) + struct.pack("<III", 2**31, 2**31, 0)
         (decode_color, GOOD, "unknown encoding"),
         (decode_depth, replace(RVL, data=RVL.data[:-8]), "damaged RVL"),
         (decode_depth, replace(PNG, data=PNG.data[:60]), "damaged image"),
+        (decode_depth, replace(PNG, data=PNG.data[:-1]), "damaged image: its PNG data is cut off"),
         (decode_depth, compressed(new, HUGE_RVL, RVL.format), "image too large"),
         (decode_depth, compressed(new, bytes(12) + huge_png(), PNG.format), "image too large"),
         (decode_depth, compressed(new, packed(".jpg", COLOR), "16UC1; jpeg"), "unknown encoding"),
@@ -207,7 +208,8 @@ class TestAgainstCvBridge:
         pytest.importorskip("cv_bridge.boost.cv_bridge_boost")
         return pytest.importorskip("cv_bridge").CvBridge()
 
-    @pytest.mark.parametrize("layout", [{}, {"padding": 4}, {"big_endian": True}])
+    # Not padded rows: Debian's Python binding ignores `step`.
+    @pytest.mark.parametrize("layout", [{}, {"big_endian": True}])
     @pytest.mark.parametrize(
         ("encoding", "dtype", "channels"),
         [
