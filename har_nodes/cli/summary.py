@@ -53,10 +53,10 @@ def class_rows(scores: Mapping[str, Any]) -> list[list[object]]:
     ]
 
 
-def comparison_rows(runs: Sequence[tuple[Mapping[str, str], Evaluation]]) -> list[list[object]]:
+def comparison_rows(runs: Sequence[tuple[Mapping[str, str], Evaluation]]) -> list[Sequence[str]]:
     """A header, and a row for each of several evaluations with the settings that tell it apart."""
     rows = [{**settings, **headline(result.scores())} for settings, result in runs]
-    return [list(rows[0]), *(list(row.values()) for row in rows)]
+    return [tuple(rows[0]), *(tuple(row.values()) for row in rows)]
 
 
 def confused(verdicts: Sequence[Verdict]) -> Iterator[str]:

@@ -60,8 +60,9 @@ def _score(training: Training) -> list[Verdict]:
         return []
     click.echo(
         f"\nCross-subject accuracy: {accuracy(verdicts):.1%} of {len(verdicts)} clips, when "
-        "trained on half of the subjects.\nFor the score on live streams, run `har evaluate --stream`."
+        "trained on half of the subjects."
     )
+    click.echo("For the score on live streams, run `har evaluate --stream`.")
     return verdicts
 
 

@@ -53,14 +53,17 @@ def centred(positions: Array) -> Array:
 
 def smooth(times: Array, values: Array, span: float) -> Array:
     """LOESS of `values` (n, channels): a quadratic tricube fit over `span` seconds around each."""
-    smoothed = values.copy()
     starts, stops = np.searchsorted(times, (times - span / 2, times + span / 2))
-    for row in np.flatnonzero(stops - starts > 3):  # a parabola passes through any three points
-        near = slice(starts[row], stops[row])
-        offsets = (times[near] - times[row]) / (span / 2)
-        powers = offsets ** np.arange(3)[:, None]
-        weighted = powers * ((1 - np.abs(offsets) ** 3) ** 3 + 1e-6)
-        smoothed[row] = np.linalg.solve(weighted @ powers.T, weighted)[0] @ values[near]
+    rows = np.flatnonzero(stops - starts > 3)  # a parabola passes through any three points
+    near = starts[rows, None] + np.arange((stops - starts).max())
+    inside, near = near < stops[rows, None], np.minimum(near, len(times) - 1)
+    offsets = (times[near] - times[rows, None]) / (span / 2)
+    weights = inside * ((1 - np.abs(offsets) ** 3) ** 3 + 1e-6)
+    powers = offsets[:, None] ** np.arange(3)[:, None]
+    weighted = powers * weights[:, None]
+    filters = np.linalg.solve(weighted @ powers.transpose(0, 2, 1), weighted)[:, :1]
+    smoothed = values.copy()
+    smoothed[rows] = (filters @ values[near])[:, 0]
     return smoothed
 
 

@@ -30,6 +30,7 @@ Example = tuple[str, Array]
 class Prepared:
     clips: list[list[Example]]  # of each take
     windows: list[list[Example]]
+    spans: dict[tuple[int, float, float], Array]  # the clips' poses by take, start and end
     moments: Moments  # of the descriptors of all clips' frames
 
 
@@ -47,20 +48,26 @@ class Dsd(Method):
         return Scorer(partial(self._predict, model, "window"), len(model.labels) + 1)
 
     def score_clip(self, model: Model, frames: Sequence[SkeletonFrame]) -> Array:
-        poses = self._standardize(frames)
-        if poses is None:
-            return np.full(len(model.labels), np.nan)
-        return self._predict(model, "clip", self.settings.describe(poses)[None])[0, :-1]
+        return self._score(model, self._standardize(frames))
+
+    def score_span(
+        self, model: Model, prepared: Prepared, row: int, take: Take, start: float, end: float
+    ) -> Array:
+        if (row, start, end) in prepared.spans:
+            return self._score(model, prepared.spans[row, start, end])
+        return super().score_span(model, prepared, row, take, start, end)
 
     def prepare(self, takes: Sequence[Take], clips_only: bool) -> Prepared:
-        clips, windows = [], []
-        for take in progress(takes, "Preparing", "take"):
-            try:
-                clips.append(list(self._clips(take)))
-            except InputError as error:
-                raise InputError(f"{take.name}: {error}") from None
+        clips: list[list[Example]] = [[] for _ in takes]
+        spans, windows = {}, []
+        for row, take in enumerate(progress(takes, "Describing", "take")):
+            for clip in take.intervals:
+                poses = self._standardize(frames_between(take, clip.start, clip.end))
+                if poses is not None:
+                    clips[row].append((clip.label, poses))
+                    spans[row, clip.start, clip.end] = poses
             windows.append([] if clips_only else self._windows(take))
-        return Prepared(clips, windows, self._moments([each for own in clips for each in own]))
+        return Prepared(clips, windows, spans, self._moments([x for own in clips for x in own]))
 
     def fit(self, prepared: Prepared, rows: Sequence[int]) -> Model:
         clips = [each for row in rows for each in prepared.clips[row]]
@@ -99,11 +106,10 @@ class Dsd(Method):
             times, positions, self.settings.clip_frames, self.settings.smoothing
         )
 
-    def _clips(self, take: Take) -> Iterator[Example]:
-        for interval in take.intervals:
-            poses = self._standardize(frames_between(take, interval.start, interval.end))
-            if poses is not None:
-                yield interval.label, poses
+    def _score(self, model: Model, poses: Array | None) -> Array:
+        if poses is None:
+            return np.full(len(model.labels), np.nan)
+        return self._predict(model, "clip", self.settings.describe(poses)[None])[0, :-1]
 
     def _windows(self, take: Take) -> list[Example]:
         """The live windows of a take, each with the label of its newest instant."""

@@ -35,8 +35,9 @@ class Moments:
         """The mean (width,) and the axes of most variance (width, at most `components`)."""
         from sklearn.utils.extmath import randomized_svd
 
-        mean = self.total / self.count
-        covariance = (self.products / self.count - np.outer(mean, mean)).astype(np.float32)
+        mean = (self.total / self.count).astype(np.float32)
+        scatter = self.products.astype(np.float32)
+        scatter -= np.outer(mean, mean * self.count)
         components = min(components, len(mean), self.count)
-        axes, _, _ = randomized_svd(covariance, components, n_iter=1, random_state=0)
-        return mean.astype(np.float32), np.ascontiguousarray(axes)
+        axes, _, _ = randomized_svd(scatter, components, n_iter=1, random_state=0)
+        return mean, np.ascontiguousarray(axes)

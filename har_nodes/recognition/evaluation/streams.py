@@ -1,5 +1,6 @@
 """A whole recording as a robot would see it: truth against prediction, and their events."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -85,9 +86,9 @@ def events(labels: Iterable[str]) -> list[Event]:
 def match(true: Sequence[Event], predicted: Sequence[Event]) -> list[tuple[Event, Event]]:
     """Pair each predicted event, in turn, with the free true one of its label that it fits best."""
     hits: dict[Event, Event] = {}
-    starts, stops = np.array([each[1:] for each in true], int).reshape(-1, 2).T
+    starts, stops = [each.start for each in true], [each.stop for each in true]
     for event in predicted:
-        near = true[np.searchsorted(stops, event.start) : np.searchsorted(starts, event.stop)]
+        near = true[bisect(stops, event.start) : bisect(starts, event.stop)]
         free = [each for each in near if each.label == event.label and each not in hits]
         best = max(free, key=event.overlap, default=None)
         if best and event.overlap(best) >= MIN_OVERLAP:
