@@ -61,8 +61,8 @@ class Som(Method):
         return describe
 
     def projection(self, features: Array) -> Array:
-        """The matrix that takes features to the codebook's space: here, to unit variance."""
-        return np.diag(1 / np.maximum(features.std(axis=0), 1e-3))
+        """The matrix that takes features to the codebook's space: these stay in metres."""
+        return np.eye(features.shape[1])
 
     def scorer(self, model: Model) -> Callable[[DescriptorFrame], Array]:
         return _WindowScorer(model, self.settings)

@@ -12,6 +12,7 @@ from har_nodes.core.frames import Array
 POINTS = 384
 SOFTNESS = 0.04  # metres behind the farthest point within which others still pull a tip
 WAIST = -0.2  # tips are looked for above this, or the feet would win
+CELL_GAIN = 3  # makes cells vary about as much as tips do
 
 # Directions are to the right in the image, up, and toward the camera.
 _TIPS = np.array(
@@ -23,7 +24,7 @@ _TIPS = np.array(
 )
 _CELLS = [
     np.linspace(*each, dtype=np.float32)
-    for each in ((-0.5, 0.5, 5), (-0.7, 1.05, 6), (-0.2, 0.4, 3))
+    for each in ((-0.5, 0.5, 5), (-0.5, 1.0, 6), (-0.1, 0.5, 4))
 ]
 _GRID = tuple(len(centres) for centres in _CELLS)
 _FLIP = np.array([-1, 1, 1], np.float32)
@@ -60,7 +61,7 @@ def shape_channels(clouds: Array) -> Array:
     """Channels (n, CHANNELS) of upright clouds (n, points, 3).
 
     First where the upper body reaches farthest in ten directions, then its lowest point, then
-    how much of the surface lies in each cell of a soft 5 x 6 x 3 grid.
+    how much of the surface lies in each cell of a soft 5 x 6 x 4 grid.
     """
     x, y, z = along = np.ascontiguousarray(clouds.transpose(2, 0, 1))
     reach = _TIPS @ along.transpose(1, 0, 2) - (y < WAIST)[:, None]
@@ -70,14 +71,11 @@ def shape_channels(clouds: Array) -> Array:
     across, high, deep = (_membership(*each) for each in zip((x, y, z), _CELLS, strict=True))
     columns = (across[:, :, None] * high[:, None]).reshape(len(y), _GRID[0] * _GRID[1], y.shape[1])
     shares = columns @ deep.transpose(0, 2, 1) / y.shape[1]
-    cells = np.sqrt(shares + 1e-4) * GAIN
+    cells = np.sqrt(shares + 1e-4) * CELL_GAIN
     parts = [tips, y.min(axis=1)[:, None], cells]
     return np.concatenate(
         [part.reshape(len(y), int(np.prod(part.shape[1:]))) for part in parts], axis=1
     )
-
-
-GAIN = 2
 
 
 def mirror(channels: Array) -> Array:
