@@ -69,6 +69,10 @@ class Method(ABC):
         With `clips_only` the models will never see a stream, so what only streams need can go.
         """
 
+    def for_clips(self, prepared: Any) -> Any:
+        """`prepared`, less whatever only streams need, if that makes `fit` quicker."""
+        return prepared
+
     @abstractmethod
     def fit(self, prepared: Any, rows: Sequence[int]) -> Model:
         """A model of the takes at `rows`. Folds call this from several threads at once."""

@@ -31,4 +31,5 @@ class Training:
         if reason := obstacle(self.takes, stream=False):
             raise InputError(reason)
         folds = split(self.takes, "halves")
-        return run_folds(Evaluation(self.recipe, "halves"), self._prepared, self.takes, folds)
+        prepared = self.recipe.build().for_clips(self._prepared)
+        return run_folds(Evaluation(self.recipe, "halves"), prepared, self.takes, folds)
