@@ -70,10 +70,13 @@ def command(
         "first": list(filter(None, map(clean_name, labels.split(",")))),
         "labels": list(trained.labels),
     }
+    loader = threading.Thread(target=reel.load, args=[activities()], daemon=True)
     with LabelServer(reel, sheet, settings, port) as server, suppress(KeyboardInterrupt):
+        loader.start()
         click.echo(server.url)
         click.echo(f"Changes are saved to {settings['file']}. Ctrl-C ends.", err=True)
-        threading.Thread(target=reel.load, args=[activities()], daemon=True).start()
         if browser:  # a text browser would block
             threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
         server.serve_forever()
+    reel.stop()
+    loader.join(5)

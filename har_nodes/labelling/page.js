@@ -33,7 +33,7 @@ function choose(track) {
   selected = marked = null;
   $("person").value = track;
   $("subject").value = subject();
-  const [, first, last] = reel.tracks.find(([each]) => each === track);
+  const [, first, last] = reel.tracks.find(([each]) => each === track) ?? [];
   if (time < first || time > last) seek(first);
 }
 
@@ -170,7 +170,9 @@ async function follow() {
   say("progress", reel.problem || busy || (reel.tracks.length ? "" : "Nobody is in this recording"), reel.problem);
   const stay = ([, first, last]) => last - first;
   if (reel.tracks.length) main = reel.tracks.reduce((a, b) => (stay(b) > stay(a) ? b : a))[0];
-  const people = [...new Set(reel.tracks.map(([track]) => personOf(track)))];
+  const named = reel.busy === "reading" ? [] : labels.rows.map((row) => row.track); // seen or not
+  const tracks = [...reel.tracks.map(([track]) => track), ...named];
+  const people = [...new Set(tracks.map(personOf))].filter((track) => track !== null);
   $("person").replaceChildren(...people.map((track) => element("option", `track ${track}`, { value: track })));
   if (people.includes(person)) $("person").value = person;
   else if (people.length) choose(people[0]);

@@ -3,6 +3,7 @@
 import logging
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import Any
 
 from har_nodes.core.errors import InputError
@@ -36,20 +37,25 @@ class Reel:
         self._crowded = False  # some frame has more than one person
         self._suggestions: list[dict[str, Any]] = []
         self._busy, self._problem = "reading", ""
+        self._stopped = False
         self._add(first)
 
     def load(self, activities: Iterable[ActivityFrame]) -> None:
         """Read the rest of the frames, and then the model's labels for them."""
         try:
-            for frame in self._pending:
+            for frame in takewhile(self._wanted, self._pending):
                 self._add(frame)
             self._busy = "suggesting"
-            self._suggest(activities)
+            self._suggest(takewhile(self._wanted, activities))
         except (InputError, OSError) as error:
             log.warning("%s", error)
             self._problem = str(error)
         finally:
-            self._busy = ""
+            self._busy, self._pending = "", iter(())  # letting go of the reader closes its files
+
+    def stop(self) -> None:
+        """Make `load` return after its next frame."""
+        self._stopped = True
 
     def status(self) -> dict[str, Any]:
         return {
@@ -68,6 +74,9 @@ class Reel:
             {"time": self._times[index], "marks": _marks(self._frames[index])}
             for index in range(first, last)
         ]
+
+    def _wanted(self, frame: object) -> bool:
+        return not self._stopped
 
     def _add(self, frame: Frame) -> None:
         time = (frame.stamp - self._origin) / SECOND

@@ -18,7 +18,6 @@ export class Timeline {
   #seconds = 60;
   #duration = 0;
   #shown = [];
-  #pressed = null;
 
   // `on` has seek(time), pick(row), mark(start, end), resize(row, edge, time, done), accept(suggestion).
   constructor(root, colorOf, on) {
@@ -85,12 +84,9 @@ export class Timeline {
     const { root, on } = this, began = this.#timeAt(event);
     const row = event.target.closest(".bar")?.row, edge = event.target.dataset.edge;
     const inRows = this.rows.contains(event.target);
-    // A captured pointer gets no dblclick on the bar itself.
-    const again = row && row === this.#pressed?.row && event.timeStamp - this.#pressed.at < 500;
-    this.#pressed = { row, at: event.timeStamp };
+    root.ondblclick = () => row && !inRows && on.accept(row); // the captured pointer aims at the root
     on.pick(inRows ? row : null);
     on.seek(began);
-    if (again && !inRows) on.accept(row);
     let dragged = false;
     const drag = (moved, done) => {
       dragged ||= Math.abs(moved.clientX - event.clientX) > 3;

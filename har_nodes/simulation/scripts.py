@@ -27,9 +27,9 @@ _BY_THE_WALLS = (*cabinet((6.75, 2.6)), *table((6.55, -2.5)))
 
 def demo(seed: int = 0) -> Scene:
     """Track 1 walks toward the robot and sits. Track 2 waves, then falls."""
-    seat, facing = (4.1, -0.1), 175.0
-    walker = Actor(1, (6.3, 0.5), 225, Body(height=1.78), seed=seed).wait(2)
-    walker.walk((5.2, -1.1), (4.2, -0.9), seat, speed=0.85).turn(facing).sit_down().until(20)
+    seat, facing = (4.6, -0.2), 178.0
+    walker = Actor(1, (6.5, 0.7), 230, Body(height=1.78), seed=seed).wait(2)
+    walker.walk((5.7, -1.2), (4.8, -1.0), seat, speed=0.85).turn(facing).sit_down().until(20)
     looks = Body(1.68, 0.95, skin=(72, 104, 155), shirt=(84, 132, 56), trousers=(58, 54, 52))
     waver = Actor(2, (5.2, 2.1), 195, looks, seed=seed).until(8).wave(4.5).until(14.5)
     waver.fall("left").until(20)

@@ -1,5 +1,6 @@
 """The page in a real browser. What counts is what ends up in labels.csv."""
 
+import math
 import signal
 import subprocess
 import sys
@@ -13,6 +14,9 @@ from support.labelling import open_browser, serve_demo
 
 webdriver = pytest.importorskip("selenium.webdriver")
 Keys = webdriver.Keys
+
+#: The end of the demo's walk, at the 10 Hz of `serve_demo`.
+WALKED = next(math.ceil(10 * x.end) / 10 for _, x in scripts.demo().labels() if x.label == "walk")
 
 
 @pytest.fixture(scope="module")
@@ -68,11 +72,11 @@ def test_suggestions_are_accepted_and_fixed_by_keyboard(browser, tmp_path):
         page = Page(browser, server.url, tmp_path)
         assert page.texts("#suggestions .bar") == ["stand", "walk", "sit_down", "sit"]
         page.press("na")
-        assert page.saved() == [("7", 1, "walk", 2.0, 7.8)]
+        assert page.saved() == [("7", 1, "walk", 2.0, WALKED)]
 
         second = Keys.SHIFT + Keys.RIGHT + Keys.NULL
         page.press(Keys.ESCAPE, second, "i", second, Keys.RIGHT, "o1")
-        walks = [("7", 1, "walk", 2.0, 3.0), ("7", 1, "walk", 4.1, 7.8)]
+        walks = [("7", 1, "walk", 2.0, 3.0), ("7", 1, "walk", 4.1, WALKED)]
         assert page.saved() == [walks[0], ("7", 1, "weld", 3.0, 4.1), walks[1]]
         page.press(Keys.DELETE)
         assert page.saved() == walks
@@ -91,8 +95,9 @@ def test_rows_are_made_and_resized_by_mouse_once_the_subject_is_named(browser, t
         page.find("#subject").send_keys("Night shift", Keys.ENTER)
         assert page.saved() == [("night shift", 1, "weld", 12.0, 15.0)]
         page.mouse("#rows", 14.94, 17)
-        page.mouse("#suggestions", 5, twice=True)
-        assert [row[2:] for row in page.saved()] == [("walk", 2.0, 7.8), ("weld", 12.0, 17.0)]
+        # On a busy machine two clicks may be too far apart to count as a double click.
+        page.wait(lambda: page.mouse("#suggestions", 5, twice=True) or len(page.saved()) == 2)
+        assert [row[2:] for row in page.saved()] == [("walk", 2.0, WALKED), ("weld", 12.0, 17.0)]
 
 
 def test_labels_stay_text(browser, tmp_path):
