@@ -7,6 +7,7 @@ from pathlib import Path
 from har_nodes.core.errors import InputError, suggest
 from har_nodes.core.files import read_yaml, resource
 from har_nodes.core.frames import UNKNOWN, Danger
+from har_nodes.core.names import clean_name
 
 _LEVELS = {level.name.lower(): level for level in Danger}
 
@@ -16,14 +17,15 @@ def read_danger(path: Path | str | None = None) -> dict[str, Danger]:
     path = Path(path or resource("config/danger.yaml"))
     patterns: dict[str, Danger] = {}
     for key, value in read_yaml(path).items():
-        name, names = (key, value or []) if isinstance(value, list | None) else (value, [key])
-        level = _LEVELS.get(str(name).strip().lower())
+        listed = isinstance(value, list) or (value is None and key in _LEVELS)
+        name, names = (key, value or []) if listed else (value or "", [key])
+        level = _LEVELS.get(clean_name(str(name)))
         if level is None:
             raise InputError(f"{path}: {key}: no level '{name}': {suggest(str(name), _LEVELS)}")
         for each in names:
             if type(each) not in (str, int):
                 raise InputError(f"{path}: {key}: {each!r} is not a label; put it in quotes")
-            pattern = str(each).strip().lower()
+            pattern = clean_name(str(each))
             if pattern == UNKNOWN and level != Danger.CAUTION:
                 raise InputError(f"{path}: {UNKNOWN} is always caution")
             if patterns.setdefault(pattern, level) != level:
@@ -35,7 +37,7 @@ def match_levels(labels: Iterable[str], patterns: Mapping[str, Danger]) -> dict[
     """The level of each label that has one: by its exact name, else the worst pattern's."""
     levels = {}
     for label in labels:
-        name = label.lower()
+        name = clean_name(label)
         matches = [level for pattern, level in patterns.items() if fnmatchcase(name, pattern)]
         if name in patterns or matches:
             levels[label] = patterns[name] if name in patterns else max(matches)
