@@ -10,9 +10,9 @@ import click
 
 from har_nodes.cli.options import PATH, options_from
 from har_nodes.core.errors import InputError
+from har_nodes.core.names import clean_name
 from har_nodes.core.settings import Settings, setting
 from har_nodes.recordings.collector import Collector, Saved
-from har_nodes.recordings.labels import clean_name
 from har_nodes.ros.pipeline import Pipeline
 
 if TYPE_CHECKING:
@@ -127,7 +127,7 @@ class _Director:
             return ""
         click.echo(prompt, nl=False, err=True)
         # Unbuffered, as a thread that waits on a buffer would block the exit after Ctrl-C.
-        line = sys.stdin.buffer.raw.readline()  # type: ignore[attr-defined]
+        line = sys.stdin.buffer.raw.readline()  # type: ignore[union-attr]
         if not line:
             raise InputError("no more input; --no-ask records without prompts")
         return line.decode(errors="replace").strip().lower()[:1]

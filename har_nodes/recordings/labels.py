@@ -1,7 +1,6 @@
 """`labels.csv`, and the maps that rename, merge or drop its labels."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -10,6 +9,7 @@ from pathlib import Path
 from har_nodes.core.errors import InputError, suggest
 from har_nodes.core.files import read_yaml
 from har_nodes.core.limits import MAX_LABEL_ROWS
+from har_nodes.core.names import clean_name
 from har_nodes.recordings.tables import Table, as_text, from_text, open_table, write_table
 
 LABELS_FILE = "labels.csv"
@@ -32,15 +32,10 @@ class LabelRow:
     line: int = field(default=0, compare=False)
 
 
-def clean_name(text: str) -> str:
-    """A label or subject as it is compared and stored: `Walk ` is `walk`."""
-    return " ".join(unicodedata.normalize("NFC", text).lower().split())
-
-
 def read_labels(folder: Path) -> list[LabelRow]:
     """The rows of a data set's `labels.csv`."""
     with open_table(folder / LABELS_FILE, _COLUMNS) as table:
-        rows = []
+        rows: list[LabelRow] = []
         for cells in table:
             if len(rows) == MAX_LABEL_ROWS:
                 raise table.error(f"more than {MAX_LABEL_ROWS} rows")

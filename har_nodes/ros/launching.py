@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, LogInfo, OpaqueFunction, Shutdown
+from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.substitutions import ExecutableInPackage
 

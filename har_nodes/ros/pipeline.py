@@ -78,9 +78,7 @@ class NodeSpec:
         """Its parameters, to follow the pipeline's arguments."""
         arguments = []
         for name, value in self.parameters.items():
-            text = json.dumps(value, ensure_ascii=False)
-            # Named for the node, or the parameter file's entry for it would win.
-            arguments += ["-p", f"{self.executable}:{name}:={text}"]
+            arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
         return arguments
 
 

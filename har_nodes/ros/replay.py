@@ -115,10 +115,10 @@ class Replay(HarNode):
         local = {node.NAME for node in self.host.nodes}
         yield from (n for n in self.settings.wait_for if n not in local and not self._listens(n))
         if self.settings.lock_step and not self.settings.wait_for:
-            chain = [ACTIVITIES] if self._playlist.images else [SKELETONS, DESCRIPTORS, ACTIVITIES]
-            for channel in chain:
-                if not self.count_publishers(channel.topic):
-                    yield f"a publisher of {channel.topic}"
+            between = () if self._playlist.images else (SKELETONS.topic, DESCRIPTORS.topic)
+            for topic in (*between, ACTIVITIES.topic):
+                if not self.count_publishers(topic):
+                    yield f"a publisher of {topic}"
 
     def _listens(self, name: str) -> bool:
         """Whether that node is ready: it subscribes to frames only then."""

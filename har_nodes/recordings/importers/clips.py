@@ -47,10 +47,11 @@ def parsing(path: Path) -> Iterator[None]:
 def kinect_frames(times: Iterable[float], joints: Array) -> list[SkeletonFrame]:
     """Frames from (frames, 20, 3) with x left and y up, where a lost joint is all zeros."""
     optical = np.where(joints.any(axis=2, keepdims=True), joints * (-1, -1, 1), np.nan)
-    return [
-        SkeletonFrame.of(round(time * SECOND), *(((1,), each) if seen else ((), ())))
-        for time, each, seen in zip(times, optical, joints.any(axis=(1, 2)), strict=True)
-    ]
+    frames = []
+    for time, each in zip(times, optical, strict=True):
+        tracks = () if np.isnan(each).all() else (1,)
+        frames.append(SkeletonFrame.of(round(time * SECOND), tracks, each if tracks else []))
+    return frames
 
 
 def whole_clip(
