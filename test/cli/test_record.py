@@ -1,0 +1,87 @@
+import errno
+import subprocess
+
+import pytest
+
+from har_nodes import InputError, SkeletonFrame, write_skeletons
+from har_nodes.recordings.collector import Collector
+from har_nodes.recordings.datasets import load_takes
+from har_nodes.recordings.labels import read_labels
+from har_nodes.simulation import scripts
+
+WAVE = list(scripts.take("wave").skeletons())
+QUICK = ["--seconds", "0.5", "--countdown", "0"]
+
+
+@pytest.fixture
+def camera(ros, tmp_path_factory):
+    path = tmp_path_factory.mktemp("camera") / "routine.csv"
+    write_skeletons(path, scripts.routine().skeletons(rate=15))
+    return ros.start("replay", recording=path)
+
+
+def files(folder):
+    return sorted(file.name for file in folder.iterdir())
+
+
+def test_takes_are_kept_redone_and_skipped(camera, har, tmp_path):
+    answers = ["", "r", "", "s", "", ""]  # a: start, redo, keep. b: skip. c: start, keep.
+    options = ["--subject", "S1", "--labels", "A,b, c/d", "--takes", 1, *QUICK]
+    result = har("record", tmp_path, *options, input="\n".join(answers) + "\n")
+    assert "tracked in 100%" in result.stdout
+    assert files(tmp_path) == ["a_s1_t2.csv.gz", "c_d_s1_t1.csv.gz", "labels.csv"]
+    takes = load_takes([tmp_path])
+    assert [(take.subject, take.intervals[0].label) for take in takes] == [
+        ("s1", "a"),
+        ("s1", "c/d"),
+    ]
+
+
+@pytest.mark.parametrize("end", ["interrupt", "kill"])
+def test_no_finished_take_is_lost(ros, camera, tmp_path, end):
+    options = ["--subject", 1, "--labels", "a", "--takes", 99, "--no-ask", *QUICK]
+    process = ros.run("har", "record", tmp_path, *options)
+    ros.wait(lambda: "take 3 of" in process.output)
+    getattr(process, end)()
+    process.wait()
+    assert len(load_takes([tmp_path])) >= 2
+    assert "Traceback" not in process.output
+
+
+def test_ctrl_c_at_a_prompt_ends_cleanly(ros, camera, tmp_path):
+    import signal
+
+    command = ["har", "record", tmp_path, "--subject", "1", "--labels", "a"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stderr.read(7) == b"a, take"
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
+
+
+def test_a_full_disk_costs_only_the_take_under_way(tmp_path):
+    def until_full():
+        yield from WAVE[:10]
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    collector = Collector(tmp_path, "1", images=False)
+    first = collector.add("wave", WAVE)
+    with pytest.raises(OSError, match="No space"):
+        collector.add("wave", until_full(), instead_of=first)
+    assert files(tmp_path) == ["labels.csv", first.row.recording]
+    assert read_labels(tmp_path) == [first.row]
+
+
+@pytest.mark.parametrize(
+    ("frames", "message"),
+    [
+        ([], "no frames"),
+        ([SkeletonFrame.of(each.stamp, (), []) for each in WAVE], "nobody"),
+        (WAVE[:5] + [SkeletonFrame.of(each.stamp, (), []) for each in WAVE[5:]], "tracked in only"),
+        (list(scripts.crowd(2, 2).skeletons()), "one person at a time"),
+        (WAVE * 2, "time jumps back"),
+    ],
+)
+def test_a_take_that_is_no_use_is_refused(tmp_path, frames, message):
+    with pytest.raises(InputError, match=message):
+        Collector(tmp_path, "1", images=False).add("wave", frames)
+    assert files(tmp_path) == []

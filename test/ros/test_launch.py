@@ -1,0 +1,96 @@
+"""What the launch files start. `launch` itself is optional here, so their plans are run without."""
+
+import runpy
+from itertools import islice
+from pathlib import Path
+
+import pytest
+
+from har_nodes import InputError, write_skeletons
+from har_nodes.recordings.rgbd_bags import write_rgbd
+from har_nodes.ros.launch_plan import plan
+from har_nodes.simulation import scripts
+from har_nodes.simulation.camera import Sensor, film
+
+SKELETON_NODES = ["skeleton_preprocessor", "dsd_featurizer", "activity_classifier"]
+CAMERA_NODES = ["kinect_bridge", "silhouette_tracker"]
+
+
+@pytest.mark.parametrize(
+    ("given", "executables", "sources"),
+    [
+        ({}, SKELETON_NODES, '["activities", "skeletons/raw"]'),
+        (
+            {"camera": "realsense"},
+            [*CAMERA_NODES, "pose_estimator", *SKELETON_NODES],
+            '["activities", "silhouettes", "skeletons/raw"]',
+        ),
+        (
+            {"camera": "azure_kinect"},
+            [*CAMERA_NODES, *SKELETON_NODES],
+            '["activities", "silhouettes", "skeletons/raw"]',
+        ),
+        (
+            {"camera": "realsense", "pose": "False"},
+            [*CAMERA_NODES, "activity_classifier"],
+            '["activities", "silhouettes"]',
+        ),
+    ],
+)
+def test_a_live_pipeline_has_a_supervisor_that_needs_all_of_it(given, executables, sources):
+    processes = plan(given, replay=False).processes
+    assert list(processes) == [*executables, "safety_supervisor"]
+    assert f"sources:={sources}" in processes["safety_supervisor"]
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"camera": "realsens"}, "did you mean 'realsense'"),
+        ({"robot_fle": "arm.yaml"}, "did you mean 'robot_file'"),
+        ({"composed": "maybe"}, "composed must be true or false"),
+        ({"namespace": "cell 4"}, "not a ROS name"),
+        ({"params_file": "absent.yaml"}, "absent.yaml: No such file"),
+    ],
+)
+def test_a_bad_argument_is_named(given, message):
+    with pytest.raises(InputError, match=message):
+        plan(given, replay=False)
+
+
+def test_a_replay_is_on_loopback_in_its_own_domain_with_no_adapters(tmp_path, monkeypatch):
+    shots = islice(film(scripts.demo(), Sensor(160, 120, color=False)), 2)
+    write_rgbd(tmp_path / "a.mcap", (shot.frame for shot in shots))
+    monkeypatch.setenv("ROS_DOMAIN_ID", "215")
+    first, second = (plan({"recording": str(tmp_path / "a.mcap")}, replay=True) for _ in range(2))
+    assert len({215, first.domain.id, second.domain.id}) == 3
+    assert first.domain.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+    assert "adapters:=false" in first.processes["safety_supervisor"]
+    assert "pose_estimator" not in first.processes
+
+
+@pytest.mark.parametrize("composed", ["false", "true"])
+def test_a_planned_replay_runs(ros, tmp_path, composed):
+    from har_nodes.ros.channels import ACTIVITIES
+
+    write_skeletons(tmp_path / "a b.csv", scripts.take("wave").skeletons())
+    (tmp_path / "danger.yaml").write_text("wave: danger")
+    parameters = f"/**: {{ros__parameters: {{danger_file: {tmp_path / 'danger.yaml'}}}}}"
+    (tmp_path / "parameters.yaml").write_text(parameters)
+    given = {"recording": tmp_path / "a b.csv", "params_file": tmp_path / "parameters.yaml"}
+    given |= {"namespace": "cell", "domain": ros.domain, "composed": composed, "loop": "true"}
+    given |= {"use_sim_time": "true", "rate": "4"}
+    heard = ros.collect(ACTIVITIES.message_type, "/cell/activities")
+    processes = plan({name: str(value) for name, value in given.items()}, replay=True).processes
+    started = [ros.run(executable, *words) for executable, words in processes.items()]
+    ros.wait(lambda: any((p.label, p.danger) == ("wave", 2) for m in heard for p in m.activities))
+    ros.wait(lambda: ros.node.count_publishers("/cell/safety/state"))
+    assert [process.interrupt() for process in started] == [0] * len(started)
+
+
+@pytest.mark.parametrize("file", sorted(Path(__file__).parents[2].glob("launch/*.py")), ids=str)
+def test_each_launch_file_declares_the_arguments(file):
+    pytest.importorskip("launch_ros")
+    description = runpy.run_path(str(file))["generate_launch_description"]()
+    names = {argument.name for argument in description.get_launch_arguments()}
+    assert names >= {"namespace", "model", "params_file", "use_sim_time", "composed"}
