@@ -73,6 +73,8 @@ class Lesson:
     ) -> "Lesson":
         topics = BagTopics(**{name: options.pop(name) for name, _ in BagTopics.specs()})
         texts = {name: value for name, value in options.items() if value is not None}
+        if method != "dsd" and (misplaced := texts.keys() & {"classifier", "descriptor"}):
+            raise InputError(f"--{min(misplaced)} is for --method dsd")
         for assignment in assignments:
             name, equals, value = assignment.partition("=")
             if not equals:

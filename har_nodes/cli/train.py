@@ -36,6 +36,8 @@ def command(output: Path, danger: Path | None, score: bool, **options: Any) -> N
     """
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"{output}: expected a file name in a folder that exists")
+    if output.exists() and output.suffix != ".npz":  # such as a recording, named by mistake
+        raise InputError(f"{output}: will not replace a file whose name does not end in .npz")
     patterns, lesson = read_danger(danger), Lesson.of(**options)
     takes = lesson.takes()
     training = Training(lesson.recipe, takes)
@@ -47,7 +49,7 @@ def command(output: Path, danger: Path | None, score: bool, **options: Any) -> N
     click.echo(f"Labels: {', '.join(model.labels)}")
     verdicts = _score(training) if score else []
     _section("Most confused", summary.confused(verdicts))
-    _section("Need more takes, best of new people", summary.needy(takes, verdicts))
+    _section("Need more takes, ideally of new people", summary.needy(takes, verdicts))
     if unrated := [label for label in model.labels if label not in model.danger]:
         click.echo(f"\nNo danger level, so caution (see --danger): {', '.join(unrated)}")
 

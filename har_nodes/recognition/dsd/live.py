@@ -26,6 +26,9 @@ class DsdSettings(PreprocessSettings, DecisionSettings):
     window_frames: int = setting(16, "Frames in the live window.", (2, 120))
     rate: float = setting(10.0, "Frames a second in the live window.", (1, 60))
     max_windows: int = setting(1200, "Windows that the live classifier learns from.", (10, 10_000))
+    # These classifiers' scores are not calibrated, so a label needs just a majority.
+    enter: float = setting(0.5, "The probability at which a label begins.", (0, 1))
+    alarm: float = setting(0.5, "The probability at which a fall begins.", (0, 1))
 
     @property
     def frame_width(self) -> int:

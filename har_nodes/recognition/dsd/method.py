@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -69,6 +69,9 @@ class Dsd(Method):
             windows.append([] if clips_only else self._windows(take))
         return Prepared(clips, windows, spans, self._moments([x for own in clips for x in own]))
 
+    def for_clips(self, prepared: Prepared) -> Prepared:
+        return replace(prepared, windows=[[] for _ in prepared.windows])
+
     def fit(self, prepared: Prepared, rows: Sequence[int]) -> Model:
         clips = [each for row in rows for each in prepared.clips[row]]
         windows = [each for row in rows for each in prepared.windows[row]]
@@ -76,7 +79,7 @@ class Dsd(Method):
         if not labels:
             raise InputError("no labelled interval has two frames with a usable skeleton")
         windows = [each for each in windows if each[0] in (*labels, UNKNOWN)]
-        if len({label for label, _ in clips + windows}) < 2:
+        if windows and len({label for label, _ in clips + windows}) < 2:
             raise InputError(
                 f"all there is to learn from is '{labels[0]}': add another label, or time "
                 "outside the intervals"

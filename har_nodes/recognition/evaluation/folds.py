@@ -94,6 +94,8 @@ def obstacle(takes: Sequence[Take], stream: bool) -> str | None:
     subjects = performers(takes)
     if len({subject for each in subjects.values() for subject in each}) < 2:
         return "a score needs labelled takes of at least two subjects"
+    if all(len(set(each)) < 2 for each in subjects.values()):
+        return "no label is done by two subjects"
     if len(subjects) < 2 and not stream:
         return f"every clip is '{next(iter(subjects))}', so only --stream gives a useful score"
     return None

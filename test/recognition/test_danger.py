@@ -1,0 +1,59 @@
+import pytest
+
+from har_nodes.core.errors import InputError
+from har_nodes.core.frames import Danger
+from har_nodes.recognition.danger import match_levels, read_danger
+from har_nodes.recognition.model import Model, Recipe, load_model
+from har_nodes.recognition.stages import danger_levels
+
+SAFE, CAUTION, DANGER = Danger
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(text):
+        (tmp_path / "levels.yaml").write_text(text)
+        return tmp_path / "levels.yaml"
+
+    return write
+
+
+def test_the_default_list_covers_the_starter_and_the_papers_labels():
+    labels = {*load_model().labels, "stay", "extinguisher", "cellphone", "smoke", "fall_back"}
+    levels = match_levels([*labels, "juggle"], read_danger())
+    assert set(levels) == labels
+    assert (levels["stay"], levels["cellphone"], levels["fall_back"]) == (SAFE, CAUTION, DANGER)
+
+
+def test_an_exact_name_beats_patterns_and_the_worst_pattern_wins(file):
+    patterns = read_danger(file("'*': safe\nfall*: Danger\n'*ll': caution\nfall_mat: safe"))
+    levels = match_levels(["walk", "fall", "fall_mat"], patterns)
+    assert levels == {"walk": SAFE, "fall": DANGER, "fall_mat": SAFE}
+
+
+def test_labels_may_be_listed_under_their_level(file):
+    patterns = read_danger(file("safe: ['Walk ', 7]\ncaution:\ndanger:\n  - Cafe\u0301  run"))
+    assert patterns == {"walk": SAFE, "7": SAFE, "caf\u00e9 run": DANGER}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("walk: dangr", "did you mean 'danger'"),
+        ("saef: [walk]", "did you mean 'safe'"),
+        ("walk:", "walk: no level"),
+        ("safe: [off]", "put it in quotes"),
+        ("safe: [walk]\ndanger: [Walk]", "two levels"),
+        ("unknown: safe", "always caution"),
+    ],
+)
+def test_mistakes_are_named(file, text, message):
+    with pytest.raises(InputError, match=rf"levels\.yaml: .*{message}"):
+        read_danger(file(text))
+
+
+def test_a_file_overrides_the_model_where_it_speaks(file):
+    model = Model(Recipe.of("dsd"), ("walk", "wave", "weld"), {}, {"walk": SAFE, "wave": SAFE})
+    stored = {"walk": SAFE, "wave": SAFE, "weld": CAUTION, "fall": DANGER, "unknown": CAUTION}
+    assert danger_levels(model) == stored
+    assert danger_levels(model, file("wave: danger\nu*: safe")) == stored | {"wave": DANGER}
