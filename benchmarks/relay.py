@@ -1,6 +1,7 @@
 """The peer of a node: `python -m benchmarks.relay IN OUT` passes skeletons on, and does no more."""
 
 import sys
+from contextlib import suppress
 
 import rclpy
 
@@ -12,7 +13,5 @@ if __name__ == "__main__":
     node = rclpy.create_node(f"relay_{target}", namespace="/relays")
     publisher = node.create_publisher(SkeletonArray, target, 10)
     node.create_subscription(SkeletonArray, source, lambda message: publisher.publish(message), 10)
-    try:
+    with suppress(KeyboardInterrupt, rclpy.executors.ExternalShutdownException):
         rclpy.spin(node)
-    except (KeyboardInterrupt, rclpy.executors.ExternalShutdownException):
-        pass

@@ -40,7 +40,7 @@ def _pipeline(title: str, pipeline: Pipeline, recording: Path) -> list[tuple[obj
             starts.append(time.perf_counter() - began - 1)  # the first status comes after a second
         idle = _cpu(ros, processes)
         idle_memory = [each.memory_info().rss for each in processes]
-        ros.start("replay", recording=recording, loop=True)
+        ros.start("replay", recording=recording, loop=True, restamp=not pipeline.camera)
         ros.wait(lambda: int(ros.status("activity_classifier")["frames"]) > 10)
         busy = _cpu(ros, processes)
         memory = [each.memory_info().rss for each in processes]

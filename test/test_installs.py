@@ -56,7 +56,7 @@ def test_a_wheel_holds_every_file_and_works_with_no_ros(source, tmp_path):
         "1",
         **options,
     )
-    run(*har, "train", "set", "-o", "model.npz", **options)
+    run(*har, "train", "set", "-o", "model.npz", "--no-score", **options)
     run(*har, "simulate", "demo.mcap", **options)
     assert "fall" in run(*har, "recognize", "demo.mcap", **options)
     refused = subprocess.run([*har, "run"], capture_output=True, text=True, **options)

@@ -69,7 +69,7 @@ def command(dataset: Path, subject: str, labels: str, **options: Any) -> None:
         host.run()
     finally:
         with director.recording:  # lets a take that was interrupted clear itself away
-            click.echo(f"{director.saved} takes added to {dataset}")
+            click.echo(f"{director.saved} take{'s' * (director.saved != 1)} added to {dataset}")
 
 
 class _Director:

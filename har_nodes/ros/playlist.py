@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,7 @@ _CAMERA = (
 @dataclass(frozen=True)
 class Cue:
     time: int
-    send: Callable[[], object]
+    send: Callable[[int], object]  # takes the stamp that a frame is to have
     frame: bool = False
     labelled: bool = False  # labels with this stamp will follow
 
@@ -84,14 +84,18 @@ class Playlist:
 
     def _frames(self) -> Iterator[Cue]:
         for frame in offline.read_sources(self._path, self._topics):
-            if isinstance(frame, SkeletonFrame):
-                yield Cue(frame.stamp, partial(self._send_bodies, frame), True, True)
-            else:
-                send = partial(self._send_images, frame)
-                yield Cue(frame.stamp, send, True, labelled=not self._held.skeletons)
+            labelled = isinstance(frame, SkeletonFrame) or not self._held.skeletons
+            yield Cue(frame.stamp, partial(self._send, frame), True, labelled)
 
-    def _send_bodies(self, frame: SkeletonFrame) -> None:
-        self._send_skeletons(self._ids(frame) if self.images else frame)
+    def _send(self, frame: Any, stamp: int) -> None:
+        frame = frame if frame.stamp == stamp else replace(frame, stamp=stamp)
+        if isinstance(frame, SkeletonFrame):
+            self._send_skeletons(self._ids(frame) if self.images else frame)
+        else:
+            self._send_images(frame)
+
+    def _publish(self, topic: str, message: Any, _stamp: int) -> None:
+        self._publishers[topic].publish(message)
 
     def _recorded(self) -> Iterator[Cue]:
         if not self._publishers:
@@ -101,7 +105,7 @@ class Playlist:
                 if not self._as_recorded:  # frames go by their stamps, so transforms must too
                     moving = message.transforms and not name.endswith("tf_static")
                     time = decode_time(message.transforms[0].header.stamp) if moving else 0
-                send = partial(self._publishers[name].publish, _to_rclpy(message))
+                send = partial(self._publish, name, _to_rclpy(message))
                 yield Cue(time, send, frame=bag.topics[name].type in _CAMERA[:2])
 
 

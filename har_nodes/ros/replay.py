@@ -33,7 +33,10 @@ class ReplaySettings(BagTopics, Playback):
     decode: bool = setting(
         False,
         "Publish a camera's bag as kinect_bridge would, not on the recorded topics. "
-        "Lock-step always does.",
+        "Lock-step implies it.",
+    )
+    restamp: bool = setting(
+        False, "Stamp each frame as it is sent, to stand in for a live camera. Implies decode."
     )
     wait_for: tuple = setting((), "Names of nodes that must be listening before it starts.")
     timeout: float = setting(5.0, "Seconds to wait for a frame's labels in lock-step.", (0.1, 600))
@@ -59,7 +62,8 @@ class Replay(HarNode):
         #: The stamp of the recording's first frame, once that is sent.
         self.origin: int | None = None
         path = Path(settings.recording).expanduser()
-        self._playlist = Playlist(self, path, settings, settings.decode or settings.lock_step)
+        decode = settings.decode or settings.lock_step or settings.restamp
+        self._playlist = Playlist(self, path, settings, decode)
         self._labelled: int | None = None
         self._answered = threading.Event()
         self._ticks = self.create_publisher(Clock, "/clock", 10) if settings.clock else None
@@ -135,11 +139,13 @@ class Replay(HarNode):
                 # After a slow frame it keeps its pace rather than catching up in a burst.
                 due = max(due + gap / SECOND / self.settings.rate, time.monotonic())
                 self._pause(due, cue.time)
+            if cue.time != previous:
+                stamp = time.time_ns() if self.settings.restamp else cue.time
             previous = cue.time
-            self._on_executor(partial(self._send, cue))
-            if self.settings.lock_step and self._remote and cue.labelled and cue.time != answered:
-                self._wait_for_labels(cue.time)
-                answered = cue.time
+            self._on_executor(partial(self._send, cue, stamp))
+            if self.settings.lock_step and self._remote and cue.labelled and stamp != answered:
+                self._wait_for_labels(stamp)
+                answered = stamp
         self._sleep(0)
 
     def _pause(self, due: float, until: int) -> None:
@@ -152,11 +158,11 @@ class Replay(HarNode):
         if self._ticks and stamp >= 0:
             self._ticks.publish(Clock(clock=encode_time(stamp, new)))
 
-    def _send(self, cue: Cue) -> None:
+    def _send(self, cue: Cue, stamp: int) -> None:
         if self.origin is None and cue.frame:
-            self.origin = cue.time
+            self.origin = stamp
         self._tick(cue.time)
-        cue.send()
+        cue.send(stamp)
         if cue.frame:
             self.health.count(0, 0)
 

@@ -15,9 +15,9 @@ QUICK = ["--seconds", "0.5", "--countdown", "0"]
 
 @pytest.fixture
 def camera(ros, tmp_path_factory):
-    path = tmp_path_factory.mktemp("camera") / "routine.csv"
-    write_skeletons(path, scripts.routine().skeletons(rate=15))
-    return ros.start("replay", recording=path)
+    path = tmp_path_factory.mktemp("camera") / "wave.csv"
+    write_skeletons(path, WAVE[:10])
+    return ros.start("replay", recording=path, loop=True, restamp=True)
 
 
 def files(folder):
