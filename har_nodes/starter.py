@@ -23,7 +23,8 @@ from har_nodes.skeleton.preprocess import Preprocessor
 from har_nodes.skeleton.timeline import resample
 
 SOURCES = ("msr_daily", "msr_action3d", "utd_mhad", "utkinect", "tst_fall")
-RECIPE = Recipe.of("pooled", effort=3.0)
+LABEL_MAP = resource("config/starter_labels.yaml")
+RECIPE = Recipe.of("pooled", effort=1.5, enter=0.6)  # it has seen real `unknown`, so may be bolder
 
 STILL = 0.08  # metres that head, hips and hands may move within half a second
 SHORTEST = 0.8  # seconds; a shorter still stretch is not taught at all
@@ -31,8 +32,7 @@ SHORTEST = 0.8  # seconds; a shorter still stretch is not taught at all
 
 def load_sources(folder: Path, sources: Sequence[str] = SOURCES) -> list[Take]:
     """The public takes under the starter's labels, as their makers cut them."""
-    label_map = resource("config/starter_labels.yaml")
-    return load_takes([folder / source for source in sources], label_map=label_map)
+    return load_takes([folder / source for source in sources], label_map=LABEL_MAP)
 
 
 def fall_times(folder: Path) -> dict[str, tuple[float, float]]:
@@ -44,7 +44,7 @@ def fall_times(folder: Path) -> dict[str, tuple[float, float]]:
 
 
 def relabel(takes: Sequence[Take], folder: Path) -> list[Take]:
-    """Takes for training: with `stand` and `sit`, falls from their onset, and no false `unknown`."""
+    """Takes with `stand` and `sit`, falls from their onset, and no false `unknown`."""
     falls, relabelled = fall_times(folder), []
     for take in takes:
         intervals, ignored = list(take.intervals), list(take.ignored)

@@ -20,7 +20,8 @@ from har_nodes.core.settings import Settings, setting
 from har_nodes.recognition.model import Model
 from har_nodes.skeleton.timeline import Roster, carry
 
-MIN_DROP = 0.5  # metres that a person must have come down for a fall to outlast its motion
+HANDOVER = 0.6  # the probability at which a label follows one that ends, with no `unknown` between
+MIN_DROP = 0.55  # metres that a person must have come down for a fall to outlast its motion
 RECOVERY = 0.7  # the share of that drop that they must rise again
 RECOVERY_TIME = SECOND // 2  # and for how long, since trackers glitch on people who lie
 FORGET = 0.1  # metres a second by which the remembered height before a fall sinks
@@ -30,7 +31,7 @@ FORGET = 0.1  # metres a second by which the remembered height before a fall sin
 class DecisionSettings(Settings):
     averaging: float = setting(0.2, "Seconds over which probabilities are averaged.", (0, 10))
     enter: float = setting(0.75, "The probability at which a label begins.", (0, 1))
-    alarm: float = setting(0.85, "The probability at which a fall begins.", (0, 1))
+    alarm: float = setting(0.9, "The probability at which a fall begins.", (0, 1))
     leave: float = setting(0.35, "The probability below which it ends.", (0, 1))
     dwell: float = setting(0.4, "Seconds that a label stands, unless a fall follows.", (0, 10))
     lasting: str = setting("fall*", "The labels that last while the person stays down.")
@@ -43,15 +44,19 @@ class DecisionSettings(Settings):
 class _Person:
     label: int  # a column, or -1 for `unknown`
     onset: int
+    free_at: int  # the stamp from which the label may change
     confidence: float = 0.0
     high: float = -math.inf  # the height before a fall
     low: float = math.inf  # the lowest since
     down_at: int = 0  # the last stamp at which they were down
 
     def stays_down(self, stamp: int, height: float) -> bool:
-        self.low = min(self.low, height)  # a NaN height changes nothing and counts as down
+        if math.isnan(height):  # trackers lose people who lie, which is no sign of getting up
+            self.down_at = stamp
+            return True
+        self.low = min(self.low, height)
         drop = self.high - self.low
-        if not height > self.low + RECOVERY * drop:
+        if height <= self.low + RECOVERY * drop:
             self.down_at = stamp
         return drop > MIN_DROP and stamp - self.down_at < RECOVERY_TIME
 
@@ -80,14 +85,16 @@ class Decider:
         former = self._roster.update(stamp, frame.tracks)
         if former is not None:
             self._average = carry(self._average, former, 0)
-            self._people = [self._people[row] if row >= 0 else _Person(-1, stamp) for row in former]
+            self._people = [
+                self._people[row] if row >= 0 else _Person(-1, stamp, stamp) for row in former
+            ]
         seconds, averaging = self._roster.step / SECOND, self.settings.averaging
         gain = 1 - math.exp(-seconds / averaging) if averaging else 1
         average = self._average[:people]
         average += (np.fmax(probabilities, 0) - average) * gain
 
         unmeasured = self._height is None
-        heights = [math.nan] * people if unmeasured else frame.values[:, self._height].tolist()
+        heights = [0.0] * people if unmeasured else frame.values[:, self._height].tolist()
         activities = []
         for row, scores in enumerate(average.tolist()):
             person = self._people[row]
@@ -114,11 +121,14 @@ class Decider:
         falling = sum([scores[column] for column in self._lasting])
         if self._lasting and falling >= (settings.leave if fallen else settings.alarm):
             label = label if fallen else max(self._lasting, key=scores.__getitem__)
-        elif label < 0 or stamp - person.onset >= settings.dwell * SECOND:
-            if scores[best] >= settings.enter and best not in self._lasting:
+        elif stamp >= person.free_at:
+            over = label >= 0 and (fallen or scores[label] < settings.leave)
+            needed = min(settings.enter, HANDOVER) if over else settings.enter
+            if scores[best] >= needed and best not in self._lasting:
                 label = best
-            elif label >= 0 and scores[label] < settings.leave:
+            elif over:
                 label = -1
         if label != person.label:
             person.label, person.onset, person.down_at = label, stamp, stamp
+            person.free_at = stamp + round(settings.dwell * SECOND)
         person.confidence = scores[label]

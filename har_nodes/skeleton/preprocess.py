@@ -16,6 +16,7 @@ from har_nodes.skeleton.timeline import Ring, Roster, carry
 
 MIN_JOINTS = 5  # fewer say nothing about a pose
 SIZES = (0.3, 2.0)  # of the standard body; a skeleton outside these is not a person's
+MAX_LEAP = 1.05  # of their length, that bones may move in a frame; random joints move 1.4
 RELAX = 2.0  # seconds in which an unseen limb sinks most of the way to its resting pose
 MAX_SAMPLES = 32  # in one LOESS fit
 
@@ -42,7 +43,8 @@ class Preprocessor:
         self._roster = Roster()
         self._ring = Ring(MAX_SAMPLES, 3 * len(Joint))
         self._steps: deque[int] = deque(maxlen=MAX_SAMPLES - 1)  # milliseconds, newest first
-        self._bones = np.zeros((0, len(Joint), 3), np.float32)  # the latest, unsmoothed
+        self._bones = np.zeros((0, len(Joint), 3), np.float32)  # the latest usable, unsmoothed
+        self._raw = self._bones.copy()  # the latest, usable or not
         self._unseen = np.zeros(0)  # seconds since each row's last usable skeleton
         self._all_seen = False
 
@@ -54,8 +56,7 @@ class Preprocessor:
             return frame
 
         bones = TO_BONES @ frame.positions if seen is None else self._complete(frame, seen)
-        sizes = (np.sqrt((bones * bones) @ _SUM)[..., 0] @ _SIZE).tolist()
-        usable = [SIZES[0] < size < SIZES[1] for size in sizes]
+        usable = self._plausible(bones)
         steady = self._all_seen and all(usable) and people == len(self._bones)
         if steady:
             self._bones = bones
@@ -80,12 +81,21 @@ class Preprocessor:
         if former is not None:
             self._ring.rearrange(former, np.zeros((len(frame.tracks), 1), np.float32))
             self._bones = carry(self._bones, former, REST)
+            self._raw = carry(self._raw, former, 0)
             self._unseen = carry(self._unseen, former, np.inf)
             self._all_seen = False
         if self._roster.restarted or not frame.tracks:
             self._steps.clear()
         else:
             self._steps.appendleft(round(self._roster.step * 1000 / SECOND))
+
+    def _plausible(self, bones: Array) -> list[bool]:
+        """Whose `bones` have a person's size, and follow from those of the frame before."""
+        both = np.concatenate([bones, bones - self._raw[: len(bones)]])
+        self._raw[: len(bones)] = bones
+        sums = (np.sqrt((both * both) @ _SUM)[..., 0] @ _SIZE).tolist()
+        sizes = zip(sums[: len(bones)], sums[len(bones) :], strict=True)
+        return [SIZES[0] < size < SIZES[1] and leap < MAX_LEAP * size for size, leap in sizes]
 
     def _complete(self, frame: SkeletonFrame, seen: Array) -> Array:
         """Bones (people, 20, 3) with the gaps filled; zero for someone with too few joints."""

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -111,6 +111,9 @@ class PooledMethod(Method):
         index = {clip: number for number, (clip, _) in enumerate(labelled)}
         ridge = clips.Ridge(features)
         return Prepared(takes, motions, labelled, index, ridge, None if clips_only else variants)
+
+    def for_clips(self, prepared: Prepared) -> Prepared:
+        return replace(prepared, variants=None)
 
     def fit(self, prepared: Prepared, rows: Sequence[int]) -> Model:
         takes, chosen = prepared.takes, set(rows)

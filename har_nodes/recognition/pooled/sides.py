@@ -33,13 +33,14 @@ def mirror_images(names: Sequence[str], labels: Array, plain: Array, mirrored: A
         images[label] = twin
 
     for label, name in enumerate(names):
-        twins = _twin_names(name)
+        twins = twin_names(name)
         if twins:
             images[label] = next((names.index(twin) for twin in twins if twin in names), -1)
     return images
 
 
-def _twin_names(name: str) -> list[str]:
+def twin_names(name: str) -> list[str]:
+    """What a label that names a side or a sense of rotation might be called in a mirror."""
     words = re.split(r"([\W_])", name)
     swaps = [{a: b, b: a} for a, b in _OPPOSITES if a in words or b in words]
     return ["".join(swap.get(word, word) for word in words) for swap in swaps]

@@ -12,13 +12,16 @@ from har_nodes.recognition.model import Recipe
 from har_nodes.recognition.pooled.base import PooledMethod, PooledSettings
 from har_nodes.recognition.pooled.stream import RATE
 from har_nodes.skeleton import perturb
+from har_nodes.skeleton.body import REST, TO_BONES, TO_JOINTS
 from har_nodes.skeleton.channels import ChannelFeaturizer, Channels
 from har_nodes.skeleton.joint_sets import JOINT_SETS
 from har_nodes.skeleton.preprocess import Preprocessor, PreprocessSettings
+from har_nodes.skeleton.timeline import resample
 
-TILT = 32
-OFFSET = 0.015
-NOISE = 0.01
+TILT = 32  # degrees up or down
+BIAS = 0.015  # metres by which a tracker misplaces a joint: always,
+NOISE = 0.01  # from frame to frame,
+GLITCH = 0.25  # and now and then, in depth
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,22 @@ class Pooled(PooledMethod):
 
     def channels(self, samples: Array, mirrored: bool, change: np.random.Generator | None) -> Array:
         joints = perturb.mirror(samples) if mirrored else samples
-        if change:
-            joints = joints + change.standard_normal((len(Joint), 3), np.float32) * OFFSET
-            if change.random() < 0.3:
-                joints += change.standard_normal(joints.shape, np.float32) * NOISE
-            joints = perturb.tilt(joints, change.uniform(-TILT, TILT))
-        return self._channels.of_sequence(joints, RATE)
+        return self._channels.of_sequence(_elsewhere(joints, change) if change else joints, RATE)
+
+
+def _elsewhere(joints: Array, rng: np.random.Generator) -> Array:
+    """Clean joints (ticks, 20, 3) as some other camera and tracker might give them."""
+    joints = perturb.tilt(joints, rng.uniform(-TILT, TILT))
+    if rng.random() < 0.08:  # behind a table, where preprocessing lets the legs hang
+        bones = TO_BONES @ joints
+        bones[:, perturb.LEGS] = REST[perturb.LEGS, :]
+        joints = TO_JOINTS @ bones
+    joints += rng.standard_normal((len(Joint), 3), np.float32) * BIAS
+    if rng.random() < 0.3:
+        joints += rng.standard_normal(joints.shape, np.float32) * NOISE
+        glitches = rng.random(joints.shape[:2]) < 0.005
+        joints[glitches, 2] += rng.normal(0, GLITCH, np.count_nonzero(glitches))
+    if rng.random() < 0.15:  # at a half or a third of the rate
+        ticks, every = np.arange(len(joints)), rng.integers(2, 4)
+        joints = resample(ticks[::every], joints[::every], ticks)
+    return joints

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from har_nodes.core.errors import InputError
 from har_nodes.core.frames import Array
 from har_nodes.core.progress import progress
 from har_nodes.recognition.pooled.lessons import AHEAD, IGNORED, Lesson, Stream, windows
@@ -12,19 +13,19 @@ from har_nodes.recognition.pooled.stream import RATE, forward, pool
 
 BATCH = 256
 CHUNK = 32  # windows pooled at once, which stay in the processor's cache
-PASSES = 14  # over the data, within these numbers of steps:
+PASSES = 10  # over the data, within these numbers of steps:
 MIN_STEPS, MAX_STEPS = 200, 1600
 LEARNING_RATE = 3e-3
-BALANCE = 0.4  # 0 samples labels as they come, 1 equally often
+BALANCE = 0.25  # 0 samples labels as they come, 1 equally often
 DOUBT = 0.01  # the share of each target that is spread over all labels
 
 DRAFT = 0.2  # the share of the steps for the network that finds lead-ins
 PEAK = 0.9  # a lead-in ends where the clip's label has this share of its best probability
 FALL_TICKS = 5 * RATE // 2  # after these, someone who fell looks like anyone who lies
 
-STRANGE = 0.2  # the share of made-up `unknown` motion, where the takes have no real one
+STRANGE = 0.25  # the share of made-up `unknown` motion, where the takes have no real one
 REBORN = 0.1  # the share of windows whose track began a moment ago
-GAIN = 0.2  # how much wider or narrower people move, as a log's standard deviation
+GAIN = 0.15  # how much wider or narrower people move, as a log's standard deviation
 SHIFT = 0.03  # and how much their poses differ, in the channels' unit
 SEED = 0
 
@@ -42,6 +43,8 @@ class Teacher:
         """The trained layers."""
         targets = np.concatenate([lesson.targets for lesson in self._lessons])
         targets = targets[targets != IGNORED]
+        if not len(targets):
+            raise InputError("nothing to learn: every usable frame is in a dropped interval")
         steps = effort * np.clip(PASSES * len(targets) / BATCH, MIN_STEPS, MAX_STEPS)
         if any(lesson.loose.any() for lesson in self._lessons):
             draft = self._train(DRAFT * steps, balance=1, strange=0)
@@ -65,8 +68,14 @@ class Teacher:
         channels, label = lesson.variants[0].channels, lesson.targets[ticks[0]]
         parts = np.array_split(ticks, len(ticks) // BATCH + 1)
         chances = np.concatenate([forward(draft, pool(windows(channels, x, 0 * x))) for x in parts])
-        own = chances[:, self._falls if label in self._falls else [label]].sum(axis=1)
-        start = min(np.argmax(own >= PEAK * own.max()) + AHEAD, len(own) - 1)
+        alike = self._falls if label in self._falls else [label]
+        if len(alike) < self._unknown:
+            own = chances[:, alike].sum(axis=1)
+            begun = own >= PEAK * own.max()
+        else:  # with no other label to differ from, it begins when the person moves
+            moved = np.linalg.norm(channels[ticks] - channels[ticks[0]], axis=1)
+            begun = moved >= moved.max() / 2
+        start = min(int(np.argmax(begun)) + AHEAD, len(ticks) - 1)
         # A lead-in may show another activity, such as the walk to a chair.
         chances[:, [label, self._unknown, *self._falls]] = 0
         other = chances[:start].max(axis=1) > 0.5
@@ -123,7 +132,7 @@ class Teacher:
         return np.where(self._rng.random(window.shape[1]) < 0.5, window, other)
 
     def _vary(self, features: Array) -> Array:
-        """Pooled `features` (n, kinds, channels) as of people who stand and move a bit otherwise."""
+        """Pooled `features` (n, kinds, channels) as of people who stand and move otherwise."""
         count, _, channels = features.shape
         shift, gain = self._rng.standard_normal((2, count, channels), np.float32)
         gain += self._rng.standard_normal((count, 1), np.float32)

@@ -1,0 +1,49 @@
+"""`pooled` on TST's falls as streams, the four kinds as one label."""
+
+from dataclasses import replace
+from statistics import median
+
+from benchmarks.clip_sets import takes as load
+from benchmarks.harness import data, table
+from benchmarks.recognition import SITES, Change, models, play
+from har_nodes.core.takes import Interval, Take
+from har_nodes.recognition.model import Model
+from har_nodes.starter import fall_times
+
+
+def _row(name: str, folds: list[tuple[Model, list[Take]]], change: Change) -> list[str]:
+    times = fall_times(data())
+    delays, falls, others, false, lasting = [], 0, 0, 0, 0
+    for model, takes in folds:
+        for take in takes:
+            played = play(model, change(take))
+            alarm = next((time for time, activity in played if activity.label == "fall"), None)
+            if take.name not in times:
+                others, false = others + 1, false + (alarm is not None)
+                continue
+            falls += 1
+            if alarm is not None:
+                delays.append(alarm - times[take.name][1])
+                lasting += played[-1][1].label == "fall"
+    found = f"{len(delays)} of {falls}"
+    return [name, found, f"{false} of {others}", f"{median(delays):+.2f} s", str(lasting)]
+
+
+def measure() -> str:
+    takes, times = load("tst_fall"), fall_times(data())
+
+    def trained(whole: bool) -> list[tuple[Model, list[Take]]]:
+        def labelled(take: Take) -> Take:
+            start = 0 if whole else times[take.name][0]
+            return replace(take, intervals=(Interval("fall", start, take.duration, whole),))
+
+        return list(models([labelled(x) if x.name in times else x for x in takes], "halves"))
+
+    rows, unchanged = [], SITES["as recorded"]
+    for name, folds in (("whole clips", trained(True)), ("from onset", trained(False))):
+        rows.append(_row(name, folds, unchanged))
+        rows.append(_row(f"{name}, held-back subjects only", folds[:1], unchanged))
+    for site in ("tilted 25° down", "10 Hz", "OpenNI's 15 joints", "5 Hz", "legs hidden"):
+        rows.append(_row(f"from onset, {site}", folds, SITES[site]))
+    header = ["TST, `halves`; falls labelled", "found", "false", "median alarm after impact"]
+    return table([*header, "still `fall` at the clip's end"], rows)

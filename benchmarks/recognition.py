@@ -1,0 +1,71 @@
+"""What the accuracy tables of `pooled` share: folds, other sites and what a stream raised."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from har_nodes.core.frames import SECOND, UNKNOWN, Activity, Array, SkeletonFrame
+from har_nodes.core.takes import Take
+from har_nodes.recognition.evaluation.folds import split
+from har_nodes.recognition.model import Model, Recipe
+from har_nodes.recognition.stages import Recognizer
+from har_nodes.skeleton import perturb
+
+Change = Callable[[Take], Take]
+
+
+def models(
+    takes: Sequence[Take], protocol: str, clips_only: bool = False, without: Sequence[str] = ()
+) -> Iterator[tuple[Model, list[Take]]]:
+    """Each fold's model, trained with none of the labels in `without`, and its test takes."""
+    method = Recipe.of("pooled").build()
+    prepared = method.prepare(takes, clips_only)
+    for train, test in split(takes, protocol):
+        rows = [row for row in train if takes[row].intervals[0].label not in without]
+        yield method.fit(prepared, rows), [takes[row] for row in test]
+
+
+def play(model: Model, take: Take) -> list[tuple[float, Activity]]:
+    """What the nodes would publish, and when, in seconds."""
+    frames = map(Recognizer(model), take.frames)
+    return [((frame.stamp - take.origin) / SECOND, frame.activities[0]) for frame in frames]
+
+
+def raised(played: Sequence[tuple[float, Activity]]) -> set[str]:
+    return {activity.label for _, activity in played} - {UNKNOWN}
+
+
+def share(hits: Sequence[bool]) -> str:
+    return f"{100 * sum(hits) / len(hits):.1f}"
+
+
+def _moved(change: Callable[[Array], Array]) -> Change:
+    def moved(take: Take) -> Take:
+        frames = [SkeletonFrame.of(x.stamp, x.tracks, change(x.positions)) for x in take.frames]
+        return replace(take, frames=frames)
+
+    return moved
+
+
+def _slowed(rate: float) -> Change:
+    def slowed(take: Take) -> Take:
+        first_of_period: dict[int, SkeletonFrame] = {}
+        for frame in take.frames:
+            period = int((frame.stamp - take.origin) * rate / SECOND + 0.05)
+            first_of_period.setdefault(period, frame)
+        return replace(take, frames=list(first_of_period.values()))
+
+    return slowed
+
+
+#: Changes made to test recordings only.
+SITES: dict[str, Change] = {
+    "as recorded": lambda take: take,
+    "turned 45°": _moved(lambda joints: perturb.turn(joints, 45)),
+    "tilted 25° down": _moved(lambda joints: perturb.tilt(joints, 25)),
+    "tilted 25° up": _moved(lambda joints: perturb.tilt(joints, -25)),
+    "10 Hz": _slowed(10),
+    "OpenNI's 15 joints": _moved(lambda joints: perturb.hide(joints, perturb.NOT_IN_OPENNI)),
+    "left-handed": _moved(perturb.mirror),
+    "5 Hz": _slowed(5),
+    "legs hidden": _moved(lambda joints: perturb.hide(joints, perturb.LEGS)),
+}
