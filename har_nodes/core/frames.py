@@ -121,6 +121,12 @@ class Silhouette:
     joints: Array  # (5, 3) float32, in the order of SKIN_JOINTS
     joint_confidence: Array  # (5,) float32
 
+    @property
+    def chain_code(self) -> Array:
+        """The contour's steps (n,) uint8: 0 right, 1 up and right, 2 up, and so on to 7."""
+        right, down = np.sign(np.diff(self.contour, axis=0, append=self.contour[:1])).T
+        return np.array([[3, 2, 1], [4, 0, 0], [5, 6, 7]], np.uint8)[down + 1, right + 1]
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class SilhouetteFrame:
@@ -128,3 +134,7 @@ class SilhouetteFrame:
     frame_id: str
     silhouettes: tuple[Silhouette, ...]
     floor: Array | None = None  # (4,): a point's height above the floor is floor @ (x, y, z, 1)
+
+    @property
+    def tracks(self) -> tuple[int, ...]:
+        return tuple(each.track for each in self.silhouettes)

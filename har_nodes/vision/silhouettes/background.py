@@ -1,0 +1,114 @@
+"""The room without its people: a depth for each cell, which learns and heals."""
+
+import zipfile
+from dataclasses import astuple
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from har_nodes.core.errors import InputError
+from har_nodes.core.files import atomic
+from har_nodes.core.frames import Array, Camera
+from har_nodes.core.limits import MAX_IMAGE_PIXELS
+from har_nodes.vision.silhouettes.grid import AROUND, FAR, Grid
+
+MEMORY = 20.0  # seconds over which depth and noise are averaged
+HEAL = 0.35  # seconds for which a cell must read farther before that is believed
+SETTLED = 2.0  # seconds
+_SAVED = ("depth", "noise", "seen")
+_MAX_FILE_BYTES = 2**22
+
+
+class Background:
+    """Images (rows, columns) on the grid, in metres and seconds."""
+
+    def __init__(self, grid: Grid, depth: Array, absorb_after: float) -> None:
+        self.grid = grid
+        self.absorb_after = absorb_after
+        self.age = 0.0
+        self.depth = depth.copy()  # 0 where nothing is known
+        self.noise = _usual_noise(depth)  # the mean absolute deviation
+        self.seen = (depth > 0).astype(np.float32)  # the share of the time with a reading
+        self.trusted = depth > 0  # a working camera has a reading here
+        self.guessed = np.zeros(grid.shape, bool)  # hidden by someone since the start
+        self._farther = np.zeros(grid.shape, np.float32)  # for how long
+        self._nearer = np.zeros(grid.shape, np.float32)
+        self._updates = 1
+        self._set_limits()
+
+    def learn(self, depth: Array, occupied: Array, elapsed: float) -> None:
+        """Take in an image, `elapsed` seconds after the last. `occupied` cells never move nearer."""
+        self.age += elapsed
+        self._updates += 1
+        rate = np.float32(max(1 / self._updates, min(elapsed / MEMORY, 1)))
+        valid, free = depth > 0, ~occupied
+        error = depth - self.depth
+        size = np.abs(error)
+        agrees = (size < self.margin) & valid
+        gain = (agrees & free) * rate
+        self.depth += gain * error
+        self.noise += np.minimum(gain, np.float32(0.15)) * (size - self.noise)
+        self.seen += free * rate * (valid - self.seen)
+
+        differs = valid & ~agrees
+        self._farther = (self._farther + elapsed) * (differs & (error > 0))
+        self._nearer = (self._nearer + elapsed * valid) * ((error < 0) & ~agrees & free)
+        unknown = (self.depth == 0) | self.guessed
+        healed = (self._farther > max(HEAL, 1.5 * elapsed)) & ~unknown
+        adopt = np.flatnonzero(healed | (self._nearer > self.absorb_after) | unknown & valid & free)
+        self.assume(adopt, depth.take(adopt), guessed=False)
+
+    def assume(self, cells: Array, depths: Array, guessed: bool) -> None:
+        """Set the background at `cells`."""
+        self.depth.ravel()[cells] = depths
+        self.noise.ravel()[cells] = 0 if guessed else _usual_noise(depths)
+        self.guessed.ravel()[cells] = guessed
+        self._nearer.ravel()[cells] = self._farther.ravel()[cells] = 0
+        if guessed:
+            self.seen.ravel()[cells] = 0
+        # Once settled, trust is never withdrawn: a lens that fogs slowly must not become normal.
+        self.trusted = (self.seen > 0.9) | (self.trusted if self.age > SETTLED else False)
+        self._set_limits()
+
+    def _set_limits(self) -> None:
+        known = (self.depth > 0).view(np.uint8)
+        self.margin = np.maximum(5 * self.noise, 0.035 + 0.01 * self.depth)
+        nearest = cv2.copyTo(self.depth - self.margin, known, np.full_like(self.depth, FAR))
+        # A cell on an edge flickers between both sides, and one in a hole takes after those near.
+        nearest = cv2.erode(nearest, AROUND)
+        self.limit = cv2.copyTo(nearest, known, cv2.erode(nearest, AROUND))  # foreground is nearer
+
+    def save(self, path: Path) -> None:
+        arrays = {name: getattr(self, name) * ~self.guessed for name in _SAVED}
+        with atomic(path) as draft, draft.open("wb") as file:
+            np.savez_compressed(file, camera=astuple(self.grid.camera), **arrays)
+
+    @classmethod
+    def load(cls, path: Path, absorb_after: float) -> "Background":
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if sum(entry.file_size for entry in archive.infolist()) > _MAX_FILE_BYTES:
+                    raise ValueError("too large")
+            with np.load(path) as saved:
+                width, height, *lens = saved["camera"].tolist()
+                depth, noise, seen = (saved[name].astype(np.float32) for name in _SAVED)
+            if not 0 < width * height <= MAX_IMAGE_PIXELS or not min(lens[:2]) > 0:
+                raise ValueError("no such camera")
+            grid = Grid(Camera(int(width), int(height), *lens))
+            if any(a.shape != grid.shape or not np.isfinite(a).all() for a in (depth, noise, seen)):
+                raise ValueError("its images are damaged")
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        except Exception as error:  # zip, zlib and NumPy each have errors of their own
+            raise InputError(f"{path}: not a saved background: {error}") from None
+        background = cls(grid, depth, absorb_after)
+        background.noise, background.seen, background.trusted = noise, seen, seen > 0.9
+        background.age, background._updates = MEMORY, 100
+        background._set_limits()
+        return background
+
+
+def _usual_noise(depth: Array) -> Array:
+    """What to expect of a consumer depth camera, until a cell's own noise has been measured."""
+    return np.float32(0.0025) * depth * depth

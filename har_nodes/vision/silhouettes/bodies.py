@@ -1,0 +1,131 @@
+"""A set of cells with its measurements, and how much it looks like a person."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from har_nodes.core.frames import Array
+from har_nodes.vision.silhouettes.floor import level
+from har_nodes.vision.silhouettes.grid import Grid
+
+
+class Likeness(IntEnum):
+    NONE = 0
+    SIZE = 1  # as large as someone standing or lying
+    UPRIGHT = 2  # and narrow at the top, as a head or a raised arm is
+    SHOULDERS = 3  # a head on shoulders
+
+
+class View:
+    """One sampled depth image, with the floor that it is measured from."""
+
+    def __init__(self, grid: Grid, depth: Array, floor: Array | None) -> None:
+        self.grid, self.depth, self.floor = grid, depth, floor
+        self.level = level(floor)
+
+    def body(self, cells: Array) -> "Body":
+        points = self.grid.points(self.depth, cells)
+        areas = np.square(points[2] / np.float32(self.grid.focal))
+        return Body(self, cells, self.level[:, :3] @ points + self.level[:, 3:], areas)
+
+
+@dataclass(eq=False)
+class Body:
+    """What may be a person, or a part of one. All in metres."""
+
+    view: View
+    cells: Array  # (n,)
+    points: Array  # (3, n) across, ahead and above the floor
+    areas: Array  # (n,) that each cell shows to the camera
+
+    def __post_init__(self) -> None:
+        self.area = float(self.areas.sum())
+        across, ahead, _ = (self.points @ self.areas).tolist()
+        self.place = complex(across, ahead) / self.area  # on the floor
+        self.top = float(self.points[2].max())
+
+    def __add__(self, other: "Body") -> "Body":
+        return self.view.body(np.concatenate([self.cells, other.cells]))
+
+    def part(self, chosen: Array) -> "Body":
+        return self.view.body(self.cells[chosen])
+
+    @cached_property
+    def box(self) -> tuple[int, int, int, int]:
+        """Left, top, right and bottom in cells; the last two lie just outside."""
+        rows, columns = (
+            self.view.grid.rows.take(self.cells),
+            self.view.grid.columns.take(self.cells),
+        )
+        return int(columns.min()), int(rows.min()), int(columns.max()) + 1, int(rows.max()) + 1
+
+    @cached_property
+    def height(self) -> float:
+        """From the floor to the top; with no floor, from the lowest point."""
+        return self.top - (float(self.points[2].min()) if self.view.floor is None else 0.0)
+
+    @cached_property
+    def footprint(self) -> tuple[float, float, complex]:
+        """Length, width and lengthwise direction, seen from above."""
+        return footprint(self.points)
+
+    @property
+    def at_edge(self) -> bool:
+        """Whether it may go on past the side or the bottom of the image."""
+        left, _, right, bottom = self.box
+        rows, columns = self.view.grid.shape
+        margin = columns // 20  # depth cameras leave a strip at the edge empty
+        return left <= margin or right >= columns - margin or bottom >= rows - margin
+
+    @property
+    def too_large(self) -> bool:
+        length, width, _ = self.footprint
+        return self.height > 2.7 or length > 2.6 or width > 1.2 or self.area > 1.8
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        length, width, _ = self.footprint
+        floored = self.view.floor is not None
+        if self.too_large or self.area < 0.12:
+            return Likeness.NONE
+        if floored and self.height < 0.6:
+            return Likeness.SIZE if 1.0 < length < 2.4 and width < 0.8 else Likeness.NONE
+        if self.height < (1.0 if floored else 0.7) or self.box[1] == 0:
+            return Likeness.NONE
+        if self._has_shoulders():
+            return Likeness.SHOULDERS
+        if self.height < 1.25 or length > 0.8 or self.area < 0.25:
+            return Likeness.NONE
+        crown = footprint(self.points[:, self.points[2] > self.top - 0.15])[0]
+        return Likeness.UPRIGHT if crown < 0.27 else Likeness.SIZE
+
+    def _has_shoulders(self) -> bool:
+        """Measured around the trunk's axis, so that it matters little where the arms are."""
+        across, _, up = self.points
+        upper = up > self.top - 0.8
+        aside = np.abs(across - np.median(across[upper]))
+        if not (aside < 0.1).any():
+            return False
+        crown = up[aside < 0.1].max()
+        head = (up > crown - 0.18) & (up < crown + 0.05) & (aside < 0.24)
+        chest = (up < crown - 0.32) & (up > crown - 0.6) & (aside < 0.45)
+        if min(head.sum(), chest.sum()) < 6 or self.top - self.height + 2.2 < crown:
+            return False
+        head_width, chest_width = self.areas[head].sum() / 0.18, self.areas[chest].sum() / 0.28
+        return bool(
+            0.09 < head_width < 0.24
+            and max(1.7 * head_width, 0.28) < chest_width < 0.7
+            and footprint(self.points[:, head])[0] < 0.3
+            and footprint(self.points[:, chest])[0] < 0.75
+        )
+
+
+def footprint(points: Array) -> tuple[float, float, complex]:
+    """The sides of the even rectangle that has the points' spread, and its long direction."""
+    flat = points[:2] - points[:2].sum(axis=1, keepdims=True) / points.shape[1]
+    (xx, xy), (_, yy) = (flat @ flat.T / points.shape[1]).tolist()
+    skew = complex(xx - yy, 2 * xy)
+    length, width = (max(6 * (xx + yy + sign * abs(skew)), 0) ** 0.5 for sign in (1, -1))
+    return length, width, (skew / abs(skew)) ** 0.5 if skew else 1

@@ -1,0 +1,165 @@
+"""Telling people from the room, for a fixed camera and for a moving one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from har_nodes.core.frames import SECOND, Array
+from har_nodes.vision.silhouettes import sight
+from har_nodes.vision.silhouettes.background import SETTLED, Background
+from har_nodes.vision.silhouettes.bodies import Body, Likeness, View
+from har_nodes.vision.silhouettes.floor import find_floor, floor_depth
+from har_nodes.vision.silhouettes.grid import Grid, grow
+from har_nodes.vision.silhouettes.segmentation import assemble, components
+from har_nodes.vision.silhouettes.settings import TrackerSettings
+from har_nodes.vision.silhouettes.survey import survey
+from har_nodes.vision.silhouettes.tracking import FIRST_SIGHT, Track, Tracks
+
+LEARN_EVERY = 0.3  # seconds
+SURVEY_EVERY = 1.0
+STEADY = 2.0  # seconds for which a knocked camera must rest before its view is learned anew
+
+
+class MovingScenery:
+    """No background: whatever has a person's size and is not floor or wall."""
+
+    def __init__(self, grid: Grid, settings: TrackerSettings, tracks: Tracks) -> None:
+        self.grid, self.settings, self.tracks = grid, settings, tracks
+        self.floor: Array | None = None
+        self.limit = np.zeros(grid.shape, np.float32)  # foreground is nearer than this
+
+    def __call__(self, depth: Array, robot: Array | None, stamp: int) -> list[Track]:
+        """The people in a sampled image, of which the cells `robot` show the robot."""
+        sight.check_floor(View(self.grid, depth, self.floor))
+        if robot is not None:
+            depth = depth * ~robot
+        floor = find_floor(self.grid, depth, self.settings.max_tilt, self.floor)
+        self.floor = self.floor if floor is None else floor
+        view = View(self.grid, depth, self.floor)
+        self.limit = survey(view, self.settings.max_range)
+        parts = components(view, (depth > 0) & (depth < self.limit))
+        bodies = assemble([part for part in parts if not part.too_large], self.tracks.hints(stamp))
+        return self.tracks(bodies, stamp)
+
+
+class FixedScenery:
+    """Whatever is in front of the learned background, and people who were there from the start."""
+
+    def __init__(self, grid: Grid, settings: TrackerSettings, tracks: Tracks) -> None:
+        self.grid, self.settings, self.tracks = grid, settings, tracks
+        self.floor: Array | None = None
+        self.limit = np.zeros(grid.shape, np.float32)
+        self.background: Background | None = None
+        self.empty = False  # the room is known to have been empty when it was learned
+        self.knocks = 0
+        self._learned = self._surveyed = 0  # stamps
+        self._knocked: tuple[int, Array] | None = None  # since when it has shown this view
+
+    def adopt(self, background: Background | None, empty: bool) -> None:
+        """Use this background from the next image on; with none, learn one from that image."""
+        self.background, self.empty, self.floor, self._knocked = background, empty, None, None
+        if background is not None:
+            self._fit_floor(background)
+
+    def __call__(self, depth: Array, robot: Array | None, stamp: int) -> list[Track]:
+        """The people in a sampled image, of which the cells `robot` show the robot."""
+        self._check(depth, robot, stamp)
+        if robot is not None:
+            depth = depth * ~robot
+        background = self.background or self._start(depth, stamp)
+        view = View(self.grid, depth, self.floor)
+        bodies = self._bodies(view, background, stamp)
+        if self._uncover(view, background, bodies, stamp):
+            bodies = self._bodies(view, background, stamp)
+        people = self.tracks([body for body in bodies if not self._is_ghost(body, stamp)], stamp)
+        elapsed = abs(stamp - self._learned) / SECOND
+        if elapsed >= LEARN_EVERY or (elapsed and background.age < LEARN_EVERY):
+            self._learn(depth, robot, background, stamp, min(elapsed, 2 * LEARN_EVERY))
+        return people
+
+    def _check(self, depth: Array, robot: Array | None, stamp: int) -> None:
+        if self.background is None:
+            return
+        try:
+            sight.check_background(depth, self.background, robot)
+        except sight.Knocked:
+            since, before = self._knocked or (stamp, depth)
+            if np.mean(np.abs(depth - before) > 0.1 * before) > 0.4 or stamp < since:
+                since, before = stamp, depth
+            self._knocked = since, before
+            if stamp - since < STEADY * SECOND:
+                raise
+            self.knocks += 1
+            self.adopt(None, empty=False)
+            self.tracks.restart(stamp)
+        self._knocked = None
+
+    def _start(self, depth: Array, stamp: int) -> Background:
+        self.background = Background(self.grid, depth, self.settings.absorb_after)
+        self._learned = stamp
+        self._fit_floor(self.background)
+        return self.background
+
+    def _fit_floor(self, background: Background) -> None:
+        room = background.depth * ~background.guessed
+        floor = find_floor(self.grid, room, self.settings.max_tilt, self.floor)
+        self.floor = self.floor if floor is None else floor
+
+    def _bodies(self, view: View, background: Background, stamp: int) -> list[Body]:
+        self.limit = np.minimum(background.limit, np.float32(self.settings.max_range))
+        foreground = (view.depth < self.limit) & (view.depth > 0)
+        return assemble(components(view, foreground), self.tracks.hints(stamp))
+
+    def _uncover(self, view: View, room: Background, bodies: Sequence[Body], stamp: int) -> bool:
+        """Take people out of the background: by their shape at first, later when they stir."""
+        young = room.age < SETTLED and not self.empty
+        stirring = [body.cells for body in bodies if 0.015 < body.area < 2 * FIRST_SIGHT]
+        wait = LEARN_EVERY if young else SURVEY_EVERY
+        if not (young or stirring) or (room.age and abs(stamp - self._surveyed) < wait * SECOND):
+            return False
+        self._surveyed = stamp
+        limit = survey(view, self.settings.max_range)
+        stirred = self.grid.mask(np.concatenate([np.empty(0, np.intp), *stirring]))
+        hidden = view.depth >= self.limit
+        known = [track.place for track in self.tracks.all if track.likeness and not room.age]
+        found = False
+        for body in assemble(components(view, (view.depth > 0) & (view.depth < limit))):
+            upper = body.cells[body.points[2] > body.top - 0.5]
+            if body.area < 2 * FIRST_SIGHT or hidden.take(upper).mean() < 0.3:
+                continue
+            moves = body.areas[stirred.take(body.cells)].sum() > 0.015
+            if (
+                (young and body.likeness >= Likeness.SIZE)
+                or (moves and body.likeness >= Likeness.UPRIGHT)
+                or (young and any(abs(body.place - place) < 0.7 for place in known))
+            ):
+                self._carve(body, room, limit)
+                found = True
+        return found
+
+    def _carve(self, body: Body, background: Background, limit: Array) -> None:
+        """Put a guess at what is behind `body` in its place."""
+        cells = np.flatnonzero(grow(self.grid.mask(body.cells), 2) & (background.depth < limit))
+        behind = np.minimum(limit * 1.01 + 0.04, floor_depth(self.grid, self.floor))
+        background.assume(cells, behind.take(cells), guessed=True)
+
+    def _is_ghost(self, body: Body, stamp: int) -> bool:
+        """Whether this is only the room, seen for the first time where somebody stood."""
+        assert self.background is not None
+        if stamp == self._surveyed or self.background.guessed.take(body.cells).mean() < 0.7:
+            return False
+        return all(abs(body.place - track.place) > 0.5 for track in self.tracks.all)
+
+    def _learn(
+        self, depth: Array, robot: Array | None, background: Background, stamp: int, elapsed: float
+    ) -> None:
+        self._learned = stamp
+        occupied = np.zeros(self.grid.shape, bool) if robot is None else robot.copy()
+        for track in self.tracks.all:
+            if track.likeness or track.still_for(stamp) < 1:
+                occupied.ravel()[track.body.cells] = True
+        before = background.age
+        background.learn(depth, grow(occupied, 2), elapsed)
+        period = SETTLED if self.floor is None or before < SETTLED else 30 * SETTLED
+        if background.age // period > before // period:
+            self._fit_floor(background)

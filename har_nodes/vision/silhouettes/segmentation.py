@@ -1,0 +1,145 @@
+"""From foreground cells to one body for each person: fill by depth, join parts, split groups."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from har_nodes.core.frames import Array
+from har_nodes.vision.silhouettes.bodies import Body, View
+
+MIN_CELLS = 6
+MIN_PART = 0.006  # m², half a hand
+MAX_PARTS = 128
+LIMB = 0.16  # m², both arms
+APART = 0.3  # metres between two people's centres, at the least
+BIN = 0.07  # metres
+
+_SQUARE = np.ones((2, 2), np.uint8)
+
+
+class Hint(NamedTuple):
+    """Where a tracked person is expected."""
+
+    place: complex
+    resting: Body | None  # as last seen, if they keep still
+
+
+def depth_step(depth: Array) -> Array:
+    """The largest difference in metres between neighbouring cells of one surface."""
+    return 0.06 + 0.025 * depth
+
+
+def components(view: View, foreground: Array) -> list[Body]:
+    """The connected surfaces in a bool image, largest first.
+
+    This is the paper's flood fill by depth, run from every cell at once: taking out the far side
+    of each step in depth leaves regions that plain labelling tells apart.
+    """
+    solid = cv2.erode(foreground.view(np.uint8), _SQUARE, anchor=(0, 0))
+    left, top, width, height = cv2.boundingRect(solid)
+    if not width:
+        return []
+    window = np.s_[top : top + height + 1, left : left + width + 1]
+    solid = cv2.dilate(solid[window], _SQUARE, anchor=(1, 1))  # flying pixels are gone
+    depth = view.depth[window]
+    others = cv2.copyTo(depth, solid, np.full_like(depth, np.inf))
+    nearest = cv2.erode(others, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+    solid &= depth - depth_step(depth) < nearest
+    labels = cv2.connectedComponents(solid, connectivity=4, ltype=cv2.CV_16U)[1]
+    inside = np.flatnonzero(solid.view(bool))
+    labels = labels.take(inside)
+    columns = view.grid.shape[1]
+    cells = inside + inside // solid.shape[1] * (columns - solid.shape[1]) + (top * columns + left)
+    sizes = np.bincount(labels)
+    kept = [label for label in np.argsort(-sizes)[:MAX_PARTS] if sizes[label] >= MIN_CELLS]
+    parts = [view.body(cells[labels == label]) for label in kept]
+    return sorted((part for part in parts if part.area > MIN_PART), key=lambda part: -part.area)
+
+
+def assemble(parts: Sequence[Body], hints: Sequence[Hint] = ()) -> list[Body]:
+    """One body for each person, from surfaces that may hold a limb or a whole group."""
+    pieces = [piece for part in parts for piece in _split(part, _claims(part, parts, hints))]
+    bodies: list[Body] = []
+    for piece in sorted(pieces, key=lambda piece: -piece.area):
+        owners = [body for body in bodies if _belongs(piece, body, hints)]
+        if owners:
+            owner = min(owners, key=lambda body: abs(body.place - piece.place))
+            bodies[bodies.index(owner)] = owner + piece
+        else:
+            bodies.append(piece)
+    return bodies
+
+
+def _belongs(part: Body, body: Body, hints: Sequence[Hint]) -> bool:
+    """Whether `part` is a piece of `body`, cut off by a hole or by something in front."""
+    distance = abs(part.place - body.place)
+    if distance < APART:
+        return True
+    if distance > 1.2:
+        return False
+    if len(hints) > 1:
+        ours, theirs = (min(hints, key=lambda h: abs(h.place - b.place)) for b in (part, body))
+        if ours is not theirs and abs(ours.place - part.place) < APART:
+            return False
+    if part.view.floor is not None and min(part.top, body.top) < 1.05:  # legs, or lying down
+        return distance < (1.2 if max(part.top, body.top) < 0.7 else 0.7)
+    behind = abs(part.place) - abs(body.place) > APART  # someone else, looking over a shoulder
+    return part.area < LIMB and distance < 0.9 and not behind
+
+
+def _claims(part: Body, parts: Sequence[Body], hints: Sequence[Hint]) -> list[Hint]:
+    """The people expected in `part` rather than in another."""
+    near = [hint for hint in hints if abs(hint.place - part.place) < 1.2]
+    if len(near) < 2:
+        return near
+    rivals = [other for other in parts if other is not part and other.area > LIMB / 4]
+    return [
+        hint
+        for hint in near
+        if all(abs(hint.place - other.place) > APART for other in rivals)
+        and np.hypot(*(part.points[:2] - [[hint.place.real], [hint.place.imag]])).min() < APART
+    ]
+
+
+def _split(body: Body, hints: Sequence[Hint]) -> list[Body]:
+    """Part people who touch: between their heads, or else around the one who has not moved."""
+    least = 0.06 if len(hints) > 1 else 0.25  # m² for each
+    if body.area < 2 * least or body.footprint[0] < 0.55:
+        return [body]
+    cuts = [_between_heads(body)]
+    if len(hints) > 1:
+        cuts += [_unmoved(body, hint.resting) for hint in hints if hint.resting]
+    for cut in cuts:
+        if cut is None or not least < body.areas[cut].sum() < body.area - least:
+            continue
+        halves = body.part(cut), body.part(~cut)
+        if abs(halves[0].place - halves[1].place) > APART:
+            return [b for half in halves for b in _split(half, _claims(half, halves, hints))]
+    return [body]
+
+
+def _between_heads(body: Body) -> Array | None:
+    """The cells on one side of the deepest dip in the upper body's bulk, seen from above."""
+    if body.height < 1.0:
+        return None
+    direction = body.footprint[2]
+    along = body.points[0] * direction.real + body.points[1] * direction.imag
+    position = (along - along.min()) / BIN
+    bins = position.astype(np.intp)
+    weights = np.maximum(body.points[2] - (body.top - 0.8), 0) * body.areas
+    # Sharing each cell between two bins keeps the grid's own pattern out of the result.
+    upper = weights * (position - bins)
+    bulk = np.bincount(bins + 1, upper)
+    bulk[:-1] += np.bincount(bins, weights - upper)
+    peaks = np.minimum(np.maximum.accumulate(bulk), np.maximum.accumulate(bulk[::-1])[::-1])
+    dip = int(np.argmax(peaks - bulk))
+    deep = bulk[dip] < 0.65 * peaks[dip] and peaks[dip] > 0.08 * BIN
+    return position < dip if deep else None
+
+
+def _unmoved(body: Body, before: Body) -> Array:
+    """The cells that were part of `before` and are still as far away."""
+    change = np.abs(body.view.depth.take(body.cells) - before.view.depth.take(body.cells))
+    return body.view.grid.mask(before.cells).take(body.cells) & (change < 0.1)

@@ -1,0 +1,96 @@
+"""Whether the camera can see. A blind camera must never pass for an empty room."""
+
+import math
+
+import numpy as np
+
+from har_nodes.core.errors import InputError
+from har_nodes.core.frames import Array, RgbdFrame
+from har_nodes.vision.silhouettes.background import Background
+from har_nodes.vision.silhouettes.bodies import View
+from har_nodes.vision.silhouettes.floor import floor_depth
+
+MIN_SIDE = 16  # pixels
+LOST = 0.25  # of the cells that always had a reading
+LOST_FLOOR = 0.4  # of the cells in which a moving camera expects the floor
+SHIFTED = 0.2  # of the cells that have a reading and a background
+BLOCKED = 0.7
+TOO_CLOSE = 0.6  # metres
+MIN_READINGS = 0.15  # of the image, before it may be called empty
+
+
+class Blind(InputError):
+    """The image is well formed, but would not show a person who was there."""
+
+
+class Knocked(Blind):
+    """A fixed camera no longer looks where it did."""
+
+
+def check_frame(frame: RgbdFrame) -> None:
+    camera = frame.camera
+    lens = (camera.fx, camera.fy, camera.cx, camera.cy)
+    if not all(map(math.isfinite, lens)) or min(camera.fx, camera.fy) <= 0:
+        raise InputError("the camera matrix is zero or not a number: calibrate the camera")
+    size = f"{camera.width} x {camera.height}"
+    if frame.depth.shape != (camera.height, camera.width) or frame.depth.dtype != np.uint16:
+        raise InputError(f"the depth image is not {size} in 16 bits, as its camera info says")
+    if min(frame.depth.shape) < MIN_SIDE:
+        raise InputError(f"a depth image of {size} is too small to find people in")
+
+
+def check_signal(image: Array, depth: Array, last: Array | None) -> None:
+    """Refuse a full `image` that is blank or repeated. `depth` and `last` are sampled ones."""
+    readings = np.count_nonzero(depth > 0)
+    if not readings:
+        raise Blind("the camera is blind: the depth image is all zero")
+    if np.count_nonzero(depth > TOO_CLOSE) < (1 - BLOCKED) * readings:
+        raise Blind("the camera is blind: something is right in front of it")
+    if last is not None and np.array_equal(depth, last) and _is_noisy(image):
+        raise Blind("the camera is frozen: it repeats one image under new stamps")
+
+
+def check_background(depth: Array, background: Background, ignored: Array | None) -> None:
+    """Refuse an image that has lost, or no longer fits, much of what a fixed camera knew."""
+    trusted = background.trusted if ignored is None else background.trusted & ~ignored
+    known = np.count_nonzero(trusted)
+    if known < MIN_READINGS * depth.size / 3:
+        return
+    common = trusted & (depth > 0)
+    count = np.count_nonzero(common)
+    if count > known / 3:
+        error = depth - background.depth
+        changed = common & (np.abs(error) > background.margin)
+        if np.count_nonzero(changed) > SHIFTED * count:
+            # People stand well in front of the room. They do not push it back, or a little nearer.
+            covered = np.count_nonzero(changed & (depth < 0.5 * background.depth))
+            if covered > BLOCKED * count:
+                raise Blind("the camera is blind: something blocks most of its view")
+            shifted = np.count_nonzero(changed & (depth > 0.88 * background.depth))
+            if shifted > SHIFTED * count or np.count_nonzero(changed) > BLOCKED * count:
+                raise Knocked("the camera was knocked: the room is not where it was")
+    if count < (1 - LOST) * known:
+        raise Blind(f"the camera is blind: it has lost {1 - count / known:.0%} of its readings")
+
+
+def check_floor(view: View) -> None:
+    """Refuse an image with no readings where the floor, or something on it, must be."""
+    reach = floor_depth(view.grid, view.floor)
+    expected = (reach > 1.0) & (reach < 3.5)
+    lost = np.count_nonzero(expected & (view.depth == 0))
+    if lost > LOST_FLOOR * max(np.count_nonzero(expected), view.depth.size / 20):
+        raise Blind("the camera is blind: it has no readings of much of the floor ahead")
+
+
+def check_empty(depth: Array) -> None:
+    """Refuse to say that nobody is there on the strength of a few readings."""
+    share = np.count_nonzero(depth > 0) / depth.size
+    if share < MIN_READINGS:
+        raise Blind(f"the camera is blind: only {share:.0%} of the image has depth")
+
+
+def _is_noisy(image: Array) -> bool:
+    """Whether a sensor made this. A rendering with no noise may well repeat itself."""
+    rows = image[::16].astype(np.int32)
+    roughness = np.abs(np.diff(rows, 2))[rows[:, 1:-1] > 0]
+    return np.count_nonzero((roughness > 2) & (roughness < 200)) > 0.03 * roughness.size

@@ -1,0 +1,123 @@
+"""The stage that turns depth images into tracked silhouettes."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from har_nodes.core.errors import InputError
+from har_nodes.core.frames import SECOND, Array, RgbdFrame, Silhouette, SilhouetteFrame
+from har_nodes.core.robot import Volume
+from har_nodes.vision.silhouettes import sight
+from har_nodes.vision.silhouettes.background import Background
+from har_nodes.vision.silhouettes.contours import outline
+from har_nodes.vision.silhouettes.grid import Grid
+from har_nodes.vision.silhouettes.scenery import FixedScenery, MovingScenery
+from har_nodes.vision.silhouettes.settings import TrackerSettings
+from har_nodes.vision.silhouettes.tracking import HIDDEN, Track, Tracks
+from har_nodes.vision.skin_joints import SkinJoints
+
+ROBOT_MARGIN = 0.05  # metres around the robot's volume, for depth noise
+
+
+class SilhouetteTracker:
+    """Depth in, people out. Raises `InputError` for as long as the camera cannot see.
+
+    With `joints=False` the skin joints are left NaN, which saves about half of the time.
+    """
+
+    def __init__(self, settings: TrackerSettings | None = None, joints: bool = True) -> None:
+        self.settings = settings or TrackerSettings()
+        self._joints = SkinJoints() if joints else None
+        self._tracks = Tracks()
+        self._scenery: FixedScenery | MovingScenery | None = None
+        self._last: Array | None = None  # the last image, sampled
+        self._stamp: int | None = None  # of the last one that could be used
+
+    def __call__(self, frame: RgbdFrame, robot: Volume | None = None) -> SilhouetteFrame:
+        """`robot` is the robot's volume in the camera's frame, which is cut out of the image."""
+        sight.check_frame(frame)
+        scenery = self._scenery_for(frame)
+        depth = scenery.grid.sample(frame.depth)
+        last, self._last = self._last, depth
+        sight.check_signal(frame.depth, depth, last)
+        if self._stamp is not None and not 0 <= frame.stamp - self._stamp <= HIDDEN * SECOND:
+            self._tracks.restart(frame.stamp)
+        people = scenery(depth, _cells_inside(robot, scenery.grid, depth), frame.stamp)
+        self._stamp = frame.stamp
+        if self._joints:
+            self._joints.keep(tuple(track.id for track in self._tracks.all))
+        if not people:
+            sight.check_empty(depth)
+        silhouettes = tuple(self._describe(track, frame, scenery.limit) for track in people)
+        return SilhouetteFrame(frame.stamp, frame.frame_id, silhouettes, scenery.floor)
+
+    @property
+    def knocks(self) -> int:
+        """How often a fixed camera was knocked and its new view learned."""
+        return self._scenery.knocks if isinstance(self._scenery, FixedScenery) else 0
+
+    def relearn(self, empty: bool = False) -> None:
+        """Learn the room from the next image. If `empty`, all that it shows is background."""
+        self._fixed().adopt(None, empty)
+        if empty:
+            self._tracks.all.clear()
+
+    def save_background(self, path: Path) -> None:
+        background = self._fixed().background
+        if background is None:
+            raise InputError("no background has been learned yet")
+        background.save(path)
+
+    def load_background(self, path: Path) -> None:
+        if self.settings.camera_motion == "moving":
+            raise InputError("a moving camera has no background")
+        background = Background.load(path, self.settings.absorb_after)
+        if self._last is not None and background.grid.camera != self._fixed().grid.camera:
+            raise InputError(f"{path}: saved from another camera, or at another resolution")
+        self._scenery = FixedScenery(background.grid, self.settings, self._tracks)
+        self._scenery.adopt(background, empty=True)
+
+    def _fixed(self) -> FixedScenery:
+        if self.settings.camera_motion == "moving":
+            raise InputError("a moving camera has no background")
+        if not isinstance(self._scenery, FixedScenery):
+            raise InputError("no depth image has arrived yet")
+        return self._scenery
+
+    def _scenery_for(self, frame: RgbdFrame) -> FixedScenery | MovingScenery:
+        before, camera = self._scenery, frame.camera
+        if before and before.grid.camera == camera:
+            return before
+        kind = MovingScenery if self.settings.camera_motion == "moving" else FixedScenery
+        self._scenery = kind(Grid(camera), self.settings, self._tracks)
+        self._tracks.all.clear()
+        if before:
+            old = before.grid.camera
+            raise InputError(
+                f"the resolution or calibration changed, from {old.width} x {old.height} to "
+                f"{camera.width} x {camera.height}: starting anew"
+            )
+        return self._scenery
+
+    def _describe(self, track: Track, frame: RgbdFrame, limit: Array) -> Silhouette:
+        shape = outline(track.body, frame.depth, limit)
+        if self._joints:
+            joints, sure = self._joints(frame, track.id, shape.box, shape.mask)
+        else:
+            joints, sure = np.full((5, 3), np.nan, np.float32), np.zeros(5, np.float32)
+        return Silhouette(
+            track=track.id,
+            confidence=track.confidence,
+            height=math.nan if track.body.view.floor is None else track.body.top,
+            joints=joints,
+            joint_confidence=sure,
+            **vars(shape),
+        )
+
+
+def _cells_inside(robot: Volume | None, grid: Grid, depth: Array) -> Array | None:
+    if robot is None or not len(robot.radii):
+        return None
+    cells = np.flatnonzero(depth > 0)
+    return grid.mask(cells[robot.distance(grid.points(depth, cells).T) < ROBOT_MARGIN])

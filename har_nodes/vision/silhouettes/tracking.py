@@ -1,0 +1,126 @@
+"""Ids that last: each body is matched to the person expected nearest to it on the floor."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from har_nodes.core.frames import SECOND
+from har_nodes.core.limits import MAX_PEOPLE
+from har_nodes.vision.silhouettes.bodies import Body, Likeness
+from har_nodes.vision.silhouettes.segmentation import Hint
+
+HIDDEN = 3.5  # seconds for which an id waits for someone who is hidden
+GONE = 0.7  # and for someone who walked out of the image
+FIRST_SIGHT, GLIMPSE = 0.07, 0.02  # m² needed to start a track, and to carry one on
+STILL = 0.1  # metres
+NO_MATCH = 9.0  # the cost of a new track
+CONFIDENCE = {Likeness.NONE: 0.25, Likeness.SIZE: 0.4, Likeness.UPRIGHT: 0.8, Likeness.SHOULDERS: 1}
+
+
+@dataclass(eq=False)
+class Track:
+    """One person. Places are complex numbers: metres across, and ahead."""
+
+    id: int
+    body: Body  # as last seen
+    seen: int  # the stamp of that
+    place: complex
+    area: float  # when little is hidden
+    top: float
+    rest: complex  # where they have been since `moved`
+    moved: int
+    velocity: complex = 0j
+    age: float = 0.0  # seconds in view
+    likeness: Likeness = Likeness.NONE  # the best so far: someone who falls is still a person
+
+    @property
+    def confidence(self) -> float:
+        return float(CONFIDENCE[self.likeness])
+
+    def expected(self, stamp: int) -> complex:
+        return self.place + self.velocity * min((stamp - self.seen) / SECOND, 2.0)
+
+    def still_for(self, stamp: int) -> float:
+        return (stamp - self.moved) / SECOND
+
+    def cost(self, body: Body, stamp: int) -> float:
+        """Roughly the negative log-likelihood that `body` is this person."""
+        elapsed = (stamp - self.seen) / SECOND
+        if abs(body.place - self.place) > 0.8 + 2.5 * elapsed:
+            return 2 * NO_MATCH
+        spread = 0.15 + elapsed * (0.4 + 0.2 * abs(self.velocity) if self.age else 1.5)
+        miss = abs(body.place - self.expected(stamp)) / spread
+        taller = min(abs(body.top - self.top) / 0.15, 2.0)
+        # Heavy tails: people turn and stop, and a half-hidden body is off centre.
+        return 2.5 * math.log1p(miss**2 / 3) + math.log(spread / 0.15) + taller
+
+    def follow(self, body: Body, stamp: int) -> None:
+        elapsed = (stamp - self.seen) / SECOND
+        if elapsed > 0:
+            # What shows of a half-hidden person moves with the edge that hides them.
+            whole = min(body.area / self.area, 1.0) ** 2
+            gain = 1 - math.exp(-elapsed / 0.25)
+            speed = (body.place - self.place) / elapsed
+            self.velocity += (speed - self.velocity) * max(gain * whole, 1 - self.age / 0.1)
+            self.top += (body.top - self.top) * gain * whole
+            self.area += (body.area - self.area) * (gain if whole == 1 else min(elapsed, 1.0))
+        self.body, self.seen, self.place = body, stamp, body.place
+        self.age += elapsed
+        if abs(body.place - self.rest) > STILL:
+            self.rest, self.moved = body.place, stamp
+        if self.likeness < Likeness.SHOULDERS:
+            self.likeness = max(self.likeness, body.likeness)
+
+    def patience(self) -> float:
+        """Seconds for which to keep the id of someone out of sight."""
+        leaving = self.body.at_edge and abs(self.velocity) > 0.3 and self.body.area < self.area / 2
+        return GONE if leaving else HIDDEN
+
+
+class Tracks:
+    """Everyone in view, and those who were a moment ago."""
+
+    def __init__(self) -> None:
+        self.all: list[Track] = []
+        self._last_id = 0
+
+    def hints(self, stamp: int) -> list[Hint]:
+        return [
+            Hint(track.expected(stamp), track.body if track.still_for(stamp) > 1 else None)
+            for track in self.all
+            if stamp - track.seen < SECOND
+        ]
+
+    def restart(self, stamp: int) -> None:
+        """After a break in time, ids are new. That a person lay there is worth remembering."""
+        for track in self.all:
+            track.id, track.seen, track.moved, track.velocity = 0, stamp, stamp, 0j
+
+    def __call__(self, bodies: Sequence[Body], stamp: int) -> list[Track]:
+        """The tracks that are in view now, in the order of their ids."""
+        self.all = [t for t in self.all if stamp - t.seen <= t.patience() * SECOND]
+        bodies = [body for body in bodies if body.area > GLIMPSE][:MAX_PEOPLE]
+        matched = self._match(bodies, stamp)
+        seen = []
+        for index, body in enumerate(bodies):
+            track = matched.get(index)
+            if track is None:
+                if body.area < FIRST_SIGHT:
+                    continue
+                track = Track(0, body, stamp, body.place, body.area, body.top, body.place, stamp)
+                self.all.append(track)
+            if not track.id:
+                track.id = self._last_id = self._last_id + 1
+            track.follow(body, stamp)
+            seen.append(track)
+        return sorted(seen, key=lambda track: track.id)
+
+    def _match(self, bodies: Sequence[Body], stamp: int) -> dict[int, Track]:
+        if not bodies or not self.all:
+            return {}
+        costs = np.array([[track.cost(body, stamp) for track in self.all] for body in bodies])
+        pairs = zip(*linear_sum_assignment(np.minimum(costs, NO_MATCH)), strict=True)
+        return {row: self.all[column] for row, column in pairs if costs[row, column] < NO_MATCH}
