@@ -43,7 +43,7 @@ def examine_bag(path: Path, choice: BagTopics, mounting: Mounting, seconds: floa
         f"--{name.replace('_', '-')}={value}" for name, value, usual in chosen if value != usual
     ]
     command = shlex.join(["har", "run", "--replay", str(path), *options])
-    report.next_steps.append(("Or play this bag", command))
+    report.next_steps.append(("To play this bag", command))
     return report
 
 

@@ -1,10 +1,12 @@
 """One topic's rate, gaps, delay and QoS."""
 
+import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from har_nodes.core.files import resource
 from har_nodes.core.frames import SECOND
 from har_nodes.doctor.report import Report
 from har_nodes.recordings.body_messages import joint_markers
@@ -54,6 +56,7 @@ class Stream:
             expected = np.maximum(np.round(forward / np.median(forward)), 1).sum()
             if (lost := 1 - len(forward) / expected) > MAX_LOST:
                 warn(f"{self.topic}: about {lost:.0%} of its frames are missing")
+                _suggest_profile(report)
         if delay < -MAX_DELAY or delay > _OTHER_CLOCK:
             side = "past" if delay > 0 else "future"
             warn(
@@ -66,3 +69,13 @@ class Stream:
             warn(f"{self.topic}: no stamps, so the order of arrival stands in for them")
         if self.role != BODY and self.qos == "best effort":
             warn(f"{self.topic}: best effort QoS loses large images; make the driver reliable")
+            _suggest_profile(report)
+
+
+def _suggest_profile(report: Report) -> None:
+    path = shlex.quote(str(resource("config/fastdds.xml")))
+    names = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+    exports = "\n".join(f"export {name}={path}" for name in names)
+    step = ("So that Fast DDS loses no images, start the driver after", exports)
+    if step not in report.next_steps:
+        report.next_steps.append(step)

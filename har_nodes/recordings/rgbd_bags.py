@@ -12,11 +12,12 @@ from har_nodes.recordings.bag_topics import BagTopics, find_images, static_trans
 from har_nodes.recordings.bags import Bag, BagWriter, open_bag, write_bag
 from har_nodes.recordings.messages import encode_header
 from har_nodes.recordings.rgbd_messages import Assembler, encode_image, encode_info
-from har_nodes.vision.presets import GENERIC, Preset, best_preset, load_preset
+from har_nodes.vision.presets import GENERIC, best_preset, load_preset
 from har_nodes.vision.topics import COLOR_INFO, COMPRESSED_IMAGE, DEPTH, DEPTH_INFO, info_topic
 
 log = logging.getLogger(__name__)
 
+_DEPTH_TOPIC, _COLOR_TOPIC = "/camera/depth/image_raw", "/camera/color/image_raw"
 _PATIENCE = 0.5  # seconds that depth waits for its colour: nobody is waiting for a bag
 
 
@@ -60,7 +61,7 @@ def _feed(bag: Bag, assembler: Assembler) -> Iterator[list[RgbdFrame]]:
 
 def add_rgbd(bag: BagWriter, frame: RgbdFrame, jpeg: bool = True) -> None:
     """Write one frame on the topics that the bridge takes when no preset is named."""
-    depth, color, info = Preset().depth_topic, Preset().color_topic, encode_info(frame, bag.new)
+    depth, color, info = _DEPTH_TOPIC, _COLOR_TOPIC, encode_info(frame, bag.new)
     bag.write(info_topic(depth), frame.stamp, info)
     if frame.color is not None:
         bag.write(info_topic(color), frame.stamp, info)

@@ -22,16 +22,16 @@ from har_nodes.vision.topics import (
     info_topic,
 )
 
-GENERIC = "generic"
+GENERIC = "generic"  # the topics of the bags that we write
 
 
 @dataclass(frozen=True)
 class Preset(Settings):
-    """A file in `config/cameras`. The defaults are the topics of the bags that we write."""
+    """A file in `config/cameras`."""
 
     start: str = setting("", "The command that starts the driver as this preset expects it.")
-    depth_topic: str = setting("/camera/depth/image_raw", "Depth images.")
-    color_topic: str = setting("/camera/color/image_raw", "Colour images; empty for none.")
+    depth_topic: str = setting("", "Depth images.")
+    color_topic: str = setting("", "Colour images, if there are any.")
     depth_info_topic: str = setting("", "Depth's camera info, if it is not beside the images.")
     color_info_topic: str = setting("", "Colour's camera info, if it is not beside the images.")
     body_topic: str = setting("", "The driver's body tracking, if it has any.")

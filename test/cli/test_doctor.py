@@ -77,6 +77,7 @@ def test_lost_frames_and_delay(tmp_path):
                 bag.write(topic, stamp + 300_000_000, message)
     output = doctor(tmp_path / "a.mcap")
     assert "about 25% of its frames are missing" in output and "300 ms old" in output
+    assert output.count("config/fastdds.xml") == 2
 
 
 def test_a_bag_with_no_depth(tmp_path):

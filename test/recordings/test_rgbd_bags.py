@@ -6,8 +6,10 @@ import pytest
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import RgbdFrame
 from har_nodes.recordings.bag_topics import BagTopics
-from har_nodes.recordings.bags import BagWriter, write_bag
+from har_nodes.recordings.bags import BagWriter, open_bag, write_bag
 from har_nodes.recordings.rgbd_bags import read_rgbd, write_rgbd
+from har_nodes.vision.presets import load_preset
+from har_nodes.vision.topics import base_topic
 from support.cameras import (
     DRIVERS,
     PERIOD,
@@ -56,6 +58,8 @@ def test_a_calibration_takes_the_place_of_the_presets_extrinsics(bag):
 def test_what_is_written_is_read(bag):
     frames = [RgbdFrame(START + n * PERIOD, "eye", lens(), DEPTH + n, COLOR) for n in range(3)]
     write_rgbd(bag, frames)
+    with open_bag(bag) as opened:
+        assert set(map(base_topic, opened.topics)) == set(load_preset("").topics.values())
     for written, read in zip(frames, read_rgbd(bag), strict=True):
         assert (read.stamp, read.frame_id, read.camera) == (written.stamp, "eye", lens())
         np.testing.assert_array_equal(read.depth, written.depth)

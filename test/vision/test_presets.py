@@ -33,7 +33,7 @@ def test_a_misspelt_name_gets_a_suggestion():
 
 def test_a_users_own_file(tmp_path):
     path = tmp_path / "zed.yaml"
-    path.write_text("depth_topic: /zed/depth/compressedDepth\ncolor_topic: none\n")
+    path.write_text("depth_topic: /zed/depth/compressedDepth\n")
     assert load_preset(str(path)).topics == {
         "depth": "/zed/depth/compressedDepth",
         "depth_info": "/zed/camera_info",
