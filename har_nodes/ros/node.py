@@ -98,7 +98,7 @@ class HarNode(Node):
             self._heard[name] = time.monotonic()
         handle = partial(self.handle_frame, name, callback)
         self._listeners.append(
-            (name, handle, subscribe or partial(self._subscribe, channel, name, wanted))
+            (name, handle, subscribe or partial(self._subscribe_plainly, channel, name, wanted))
         )
 
     def connect(self) -> None:
@@ -160,7 +160,7 @@ class HarNode(Node):
     def close(self) -> None:
         """Last words. Called before shutdown, while the node can still publish."""
 
-    def _subscribe(
+    def _subscribe_plainly(
         self, channel: Channel[Any], topic: str, wanted: Callable[[], bool] | None, handle: Listener
     ) -> None:
         def receive(message: Any, dropped: int) -> None:
