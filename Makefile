@@ -1,4 +1,4 @@
-# make setup | demo [RECORDING=path] | test | lint | clean
+# make setup | demo [RECORDING=path] | test | lint | peers | clean
 SHELL := bash
 PYTHON ?= python3
 export HAR_ENV ?= .venv
@@ -18,7 +18,7 @@ PACKAGES ?= -r $(REQUIREMENTS)
 STAND_INS = $(filter-out $(INSTALLED:%=test/interfaces/%),$(wildcard test/interfaces/*))
 INTERFACES := $(wildcard msg/* test/interfaces/*/*/*)
 
-.PHONY: setup demo test lint clean
+.PHONY: setup demo test lint peers clean
 
 setup: $(HAR_ENV)/built
 	@$(RUN) har fetch-pose || echo "No pose model yet: only skeletons from colour images need it."
@@ -31,6 +31,10 @@ test: setup
 
 lint: setup
 	$(RUN) ruff check . && ruff format --check . && mypy
+
+peers:
+	$(PYTHON) -m venv .venv-peers
+	PYTHONPATH= .venv-peers/bin/pip install --quiet -r benchmarks/requirements.txt
 
 clean:
 	rm -rf "$(ENV)"

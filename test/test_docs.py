@@ -1,0 +1,59 @@
+"""The docs' examples run as they are written, and their links lead somewhere."""
+
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def test_the_tutorial(ros, tmp_path):
+    script = "\n".join(["trap 'kill $(jobs -p) || true' EXIT", *blocks("docs/tutorial.md", "bash")])
+    result = subprocess.run(["bash", "-ec", script], cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "1 take added" in result.stdout
+    assert len(re.findall(r"track 1 +wave +\S+ +caution", result.stdout)) >= 2
+
+
+def test_the_python_examples(har, tmp_path):
+    har("simulate", tmp_path / "demo.csv")
+    stream, single = (
+        subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+        for code in blocks("docs/python.md", "python")
+    )
+    assert re.search(r"^2 fall \S+ DANGER$", stream, re.MULTILINE)
+    assert "track=7, label='unknown'" in single
+
+
+def test_the_example_of_a_regression_test(tmp_path):
+    pytest.importorskip("rclpy")
+    names = {}
+    exec(*blocks("docs/replay.md", "python"), names)
+    names["test_the_fall_is_seen"](tmp_path)
+
+
+def test_the_parameter_reference_is_current():
+    pytest.importorskip("rclpy")
+    page = runpy.run_path(str(ROOT / "docs/parameters.py"))["page"]()
+    assert (ROOT / "docs/parameters.md").read_text() == page, "run: python docs/parameters.py"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_tables_are_filled(page):
+    text = page.read_text()
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", text):
+        file = page.parent / (target or page.name)
+        assert file.exists(), target
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+    assert not re.findall(r"<!-- (\w+) -->\s*<!-- /", text)
