@@ -5,12 +5,14 @@ It needs a process of its own: a stage that hung on the same thread would hold u
 
 import re
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import ReliabilityPolicy
 from std_srvs.srv import Trigger
 
 from har_nodes.core.robot import read_robot
@@ -21,6 +23,7 @@ from har_nodes.ros.depth_sample import DEPTH_SAMPLE
 from har_nodes.ros.node import HarNode, spin
 from har_nodes.ros.safety_channel import SAFETY
 from har_nodes.ros.silhouette_channel import SILHOUETTES
+from har_nodes.ros.subscription import NewestOnly
 from har_nodes.ros.tf import follow_transforms
 from har_nodes.safety.settings import SafetySettings
 from har_nodes.safety.supervisor import Frame, Supervisor
@@ -30,6 +33,13 @@ _LAST_WORDS = 1.0  # seconds that the robot gets to confirm the stop at shutdown
 _CHANNELS: dict[str, Channel[Any]] = {
     channel.topic: channel for channel in (ACTIVITIES, RAW_SKELETONS, SILHOUETTES)
 }
+
+
+class _BestEffort(NewestOnly):
+    """On a reliable topic, one lost packet holds up every later frame until it is sent again."""
+
+    def match(self) -> None:
+        self._subscribe(ReliabilityPolicy.BEST_EFFORT)
 
 
 class SafetySupervisor(HarNode):
@@ -52,8 +62,8 @@ class SafetySupervisor(HarNode):
         sources = self._supervisor.sources
         for topic, source in sources.items():
             channel = _CHANNELS[source.kind]
-            channel = replace(channel, decode=partial(self._decode, topic, channel))
-            self.listen(channel, partial(self._observe, topic), topic)
+            subscribe = partial(self._subscribe, topic, channel)
+            self.listen(channel, partial(self._observe, topic), topic, subscribe=subscribe)
             self._watchdogs[topic] = self._timer(settings.timeout, self._decide)
         for camera in {source.camera for source in sources.values()}:
             look = partial(self._supervisor.look, camera)
@@ -77,19 +87,25 @@ class SafetySupervisor(HarNode):
             publisher.wait_for_all_acked(Duration(seconds=_PERIOD))
         executor.shutdown()
 
-    def _timer(self, period: float, callback: Any) -> Any:
+    def _timer(self, period: float, callback: Callable[[], None]) -> Any:
         return self.create_timer(period, lambda: callback(), clock=self.steady_clock)
 
     def _times(self) -> tuple[float, int]:
         return time.monotonic(), self.get_clock().now().nanoseconds
 
-    def _decode(self, topic: str, channel: Channel[Any], message: Any) -> Any:
-        try:
-            return channel.decode(message)
-        except Exception as error:
-            self._supervisor.sources[topic].fault = str(error)
-            self._decide()
-            raise
+    def _subscribe(self, topic: str, channel: Channel[Any], handle: Callable[[Any], None]) -> None:
+        def receive(message: Any, dropped: int) -> None:
+            self.health.dropped += dropped
+            try:
+                frame = channel.decode(message)
+            except Exception as error:  # whatever it is, the robot must not run on it
+                self.health.refused += 1
+                self._supervisor.sources[topic].fault = str(error)
+                self._decide()
+            else:
+                handle(frame)
+
+        _BestEffort(self, channel.message_type, topic, receive, channel.backlog)
 
     def _observe(self, topic: str, frame: Frame) -> None:
         now, clock = self._times()

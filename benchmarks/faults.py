@@ -1,0 +1,47 @@
+"""200 faults on real processes, with default settings: how soon every stand-in robot stands.
+
+It takes about a quarter of an hour. FAULTS in the environment sets another number.
+"""
+
+import os
+import random
+import sys
+import time
+from collections import defaultdict
+from itertools import cycle, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.graph import graph, spin_until
+from benchmarks.harness import table
+
+
+def measure() -> str:
+    from support.cell import Cell, pacing
+
+    chance, seconds = random.Random(0), defaultdict(list)
+    with graph() as ros, TemporaryDirectory() as folder:
+        # Only the wait to resume is shortened; that has no part in a stop.
+        cell = Cell(ros, Path(folder), pacing(), resume_delay=0.3, ramp_time=0.1)
+        for name in islice(cycle(cell.faults), int(os.environ.get("FAULTS", 200))):
+            while not cell.robots.running():
+                ros.wait(cell.robots.running)
+                spin_until(ros, time.perf_counter() + chance.uniform(0.3, 0.5))
+            with cell.faults[name]():
+                began = time.perf_counter()
+                while not cell.stopped(name) and time.perf_counter() < began + 5:
+                    ros.executor.spin_once(0.002)
+                seconds[name].append(time.perf_counter() - began)
+                spin_until(ros, time.perf_counter() + 0.3)
+                if not cell.stopped(name):
+                    seconds[name][-1] = np.inf
+            print(f"{name}: {seconds[name][-1]:.3f} s", file=sys.stderr)
+        ros.wait(cell.robots.running)
+    seconds["**all**"] = [each for times in seconds.values() for each in times]
+    rows = [
+        (name, len(times), f"{np.median(times):.3f}", f"{max(times):.3f}")
+        for name, times in seconds.items()
+    ]
+    return table(("fault", "times", "median s to the stop", "longest"), rows)
