@@ -9,20 +9,25 @@ import numpy as np
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND, UNKNOWN, Array, DescriptorFrame, SilhouetteFrame
-from har_nodes.core.settings import Settings, setting
+from har_nodes.core.settings import setting
 from har_nodes.core.takes import Take
+from har_nodes.recognition.decisions import DecisionSettings
 from har_nodes.recognition.maps import distances, draw_u_matrices, map_errors, train_maps
 from har_nodes.recognition.method import Method
 from har_nodes.recognition.model import Model
+from har_nodes.recognition.pooled.stream import softmax
 from har_nodes.skeleton.timeline import History, resample
 from har_nodes.vision.silhouette_features import skin_joint_features
 
-STRAY = 1.5  # times as far from the words as any training window: like nothing trained
 TEMPERATURES = np.geomspace(0.003, 1, 25)  # tried, as shares of a typical map error
 
 
 @dataclass(frozen=True)
-class SomSettings(Settings):
+class SomSettings(DecisionSettings):
+    # As in the paper, the nearest map gives the label, even when it is far from sure.
+    enter: float = setting(0.05, "The probability at which a label begins.", (0, 1))
+    alarm: float = setting(0.5, "The probability at which a fall begins.", (0, 1))
+    leave: float = setting(0.05, "The probability below which it ends.", (0, 1))
     rate: float = setting(15.0, "Frames a second that a recording is resampled to.", (1, 60))
     window: int = setting(15, "Frames in a window.", (2, 120))
     overlap: int = setting(7, "Frames that a window shares with the next.", (0, 119))
@@ -83,7 +88,9 @@ class Som(Method):
         subjects = np.unique([example.subject for example in examples], return_inverse=True)[1]
         arrays["maps"] = self._fit_maps(vectors, classes)
         arrays["temperature"] = self._fit_temperature(vectors, classes, subjects)
-        arrays["stray"] = np.array(STRAY * np.concatenate(strays).max() + 1e-3)
+        # Farther from the words than any training window, by their own spread: nothing trained.
+        spread = np.sqrt(arrays["words"].var(axis=0).sum())
+        arrays["stray"] = np.array(np.concatenate(strays).max() + spread + 1e-6)
         return Model(self.recipe, labels, arrays)
 
     def score_clip(self, model: Model, frames: Sequence[Any]) -> Array:
@@ -93,7 +100,7 @@ class Som(Method):
         windows = self._windows(features, self.settings.window - self.settings.overlap)
         vectors, _ = _spell(model.arrays, windows)
         errors = map_errors(vectors, model.arrays["maps"][: len(model.labels)])
-        return _probabilities(errors.mean(axis=0), model.arrays["temperature"])
+        return softmax(-errors.mean(axis=0) / model.arrays["temperature"])
 
     def figures(self, model: Model) -> dict[str, Any]:
         maps = model.arrays["maps"]
@@ -161,7 +168,7 @@ class Som(Method):
         truth = np.repeat(classes[test], [len(each) for each in compress(vectors, test)])
         right = truth[:, None] == known
         candidates = TEMPERATURES * (errors.mean() + 1e-6)
-        fits = [np.log(_probabilities(errors, each)[right] + 1e-6).sum() for each in candidates]
+        fits = [np.log(softmax(-errors / each)[right] + 1e-6).sum() for each in candidates]
         return np.array(candidates[np.argmax(fits)])
 
 
@@ -197,13 +204,14 @@ class _WindowScorer:
         return stamp + round((frames - 0.1) * self._period)  # a little early, for jitter
 
     def _score(self, window: Array) -> Array:
+        """The nearest map's probability in its column, and zero in the others."""
         vectors, strays = _spell(self._arrays, window[None])
         verdict = np.zeros(self._columns)
         if strays[0] > self._arrays["stray"]:
             verdict[-1] = 1
         else:
             errors = map_errors(vectors, self._arrays["maps"])[0]
-            verdict[: len(errors)] = _probabilities(errors, self._arrays["temperature"])
+            verdict[errors.argmin()] = softmax(-errors / self._arrays["temperature"]).max()
         return verdict
 
 
@@ -220,8 +228,3 @@ def _spell(arrays: Any, windows: Array) -> tuple[Array, Array]:
     apart = distances((windows - arrays["mean"]) @ arrays["projection"], arrays["words"])
     vectors = arrays["words"][apart.argmin(axis=2)].reshape(len(windows), -1)
     return vectors, apart.min(axis=2).mean(axis=1)
-
-
-def _probabilities(errors: Array, temperature: Array) -> Array:
-    odds = np.exp((errors.min(axis=-1, keepdims=True) - errors) / temperature)
-    return odds / odds.sum(axis=-1, keepdims=True)

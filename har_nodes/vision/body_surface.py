@@ -12,6 +12,8 @@ from har_nodes.core.frames import Array, RgbdFrame
 NODES = 650  # at most, about: 3 cm apart on an adult, whatever the resolution and the range
 STEP_IN_DEPTH = 0.06  # metres between neighbours past which one probably hides the other
 STEP_COST = 10.0  # what each further metre of such a step counts for
+DEEPEST = 1200  # millimetres from the body's median depth, past which a pixel is a stray
+LONELY = 100  # and from the depth of all four neighbours
 
 _NEIGHBOURS = np.array([(0, 1), (1, -1), (1, 0), (1, 1), (0, -1), (-1, 1), (-1, 0), (-1, -1)])
 
@@ -28,7 +30,7 @@ class BodySurface:
         depth = frame.depth[top : top + height : step, left : left + width : step]
         # An empty border, so that every node has eight neighbouring cells.
         self._inside = np.zeros((depth.shape[0] + 2, depth.shape[1] + 2), bool)
-        self._inside[1:-1, 1:-1] = mask[::step, ::step] & (depth > 0)
+        self._inside[1:-1, 1:-1] = _without_strays(depth, mask[::step, ::step] & (depth > 0))
         self._cells = np.flatnonzero(self._inside)
         rows, columns = np.divmod(self._cells, self._inside.shape[1])
         self.rows, self.columns = top + (rows - 1) * step, left + (columns - 1) * step
@@ -73,3 +75,18 @@ class BodySurface:
         firsts = np.arange(0, 8 * count + 1, 8, dtype=np.int32)
         graph = csr_matrix((cost.ravel(), neighbours.ravel(), firsts), (count, count))
         return dijkstra(graph, indices=starts)
+
+
+def _without_strays(depth: Array, mask: Array) -> Array:
+    """`mask` less its flying pixels, which would be taken for limbs; all of it if none is left."""
+    if not mask.any():
+        return mask
+    z = depth.astype(np.float32)
+    depths = np.sort(z[mask])
+    joined = np.zeros_like(mask)
+    for one, other in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
+        together = mask[one] & mask[other] & (np.abs(z[one] - z[other]) < LONELY)
+        joined[one] |= together
+        joined[other] |= together
+    kept = joined & (np.abs(z - depths[len(depths) // 2]) < DEEPEST)
+    return kept if kept.any() else mask

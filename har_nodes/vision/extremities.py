@@ -14,6 +14,7 @@ SHOULDER = (0.15, -0.25)  # outward and up
 RESTING_HAND = (0.24, -0.8)
 TRUNK_HALF_WIDTH = 0.2
 LOWEST_KNEE = -1.15
+SHIN = 0.5
 
 _SIDES = np.array([[1.0], [-1.0]])
 
@@ -84,8 +85,11 @@ def find_hands(surface: BodySurface, body: Array, skin: Array) -> tuple[Array, A
 
 def find_feet(body: Array) -> tuple[Array, Array]:
     """The node of each foot (2,), and whether it is far enough from the head to be one (2,)."""
-    feet = (0.25 * _SIDES * body[:, 0] - body[:, 1] + 0.3 * body[:, 2]).argmax(axis=1)
-    return feet, body[feet, 1] < LOWEST_KNEE
+    left, up, forward = body.T
+    between = left[up < up.min() + SHIN].mean()
+    on_own_side = np.minimum(_SIDES * (left - between), 0.06)
+    feet = (2 * on_own_side - up + 0.3 * forward).argmax(axis=1)
+    return feet, up[feet] < LOWEST_KNEE
 
 
 def squared(vectors: Array) -> Array:

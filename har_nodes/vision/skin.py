@@ -24,7 +24,7 @@ DARK = 20  # a pixel with no channel above this has no usable colour
 SURE = 0.5  # the paper's t_max: skin
 LIKELY = 0.1  # the paper's t_min: skin if joined to a sure pixel
 
-OWN_SHARE = 0.5  # of the person's own model in the blend
+OWN_SHARE = 0.6  # of the own model in the blend: above SURE, so that it can find skin alone
 MEMORY = 0.9  # of the face and body histograms, from one frame to the next
 
 _LOG = (np.log(np.arange(256) + 1.0) * BINS / (2 * SPAN)).astype(np.float32)

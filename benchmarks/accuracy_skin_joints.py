@@ -1,0 +1,60 @@
+"""The skin joints against the Kinect's own, on the subjects that no setting was chosen on."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import data, table
+from har_nodes.core.frames import Array
+from har_nodes.core.joints import SKIN_JOINTS
+from har_nodes.recordings.labels import read_labels
+from har_nodes.recordings.rgbd_bags import read_rgbd
+from har_nodes.recordings.skeleton_files import read_skeletons
+from har_nodes.vision import skin_joints
+from har_nodes.vision.silhouettes import SilhouetteTracker
+
+LIGHTS: dict[str, Callable[[Array], Array | None]] = {
+    "with colour": lambda color: color,
+    "colour at 40% brightness": lambda color: (color * 0.4).astype(np.uint8),
+    "colour with its red cut by 30%": lambda color: (color * (1, 1, 0.7)).astype(np.uint8),
+    "without colour": lambda color: None,
+}
+BASES = {
+    "skin": skin_joints.SKIN,
+    "extremity": skin_joints.EXTREMITY,
+    "guess": skin_joints.GUESS,
+}
+
+
+def compare(bags: list[Path], light: Callable[[Array], Array | None]) -> tuple[Array, Array]:
+    """Errors in centimetres and confidences, both (frames, 5)."""
+    errors, confidences = [], []
+    for bag in bags:
+        truth = list(read_skeletons(bag.parents[1] / "utd_mhad" / f"{bag.stem}.csv.gz"))
+        times = np.array([frame.stamp - truth[0].stamp for frame in truth])
+        frames, tracker = list(read_rgbd(bag)), SilhouetteTracker()
+        for frame in frames:
+            people = tracker(replace(frame, color=light(frame.color))).silhouettes
+            person = max(people, key=lambda each: each.mask.sum())
+            kinect = truth[np.abs(times - (frame.stamp - frames[0].stamp)).argmin()].positions[0]
+            errors.append(100 * np.linalg.norm(person.joints - kinect[list(SKIN_JOINTS)], axis=1))
+            confidences.append(person.joint_confidence)
+    return np.array(errors), np.array(confidences)
+
+
+def measure() -> str:
+    folder = data() / "utd_rgbd"
+    bags = [folder / row.recording for row in read_labels(folder) if int(row.subject) % 2 == 0]
+    rows = []
+    for name, light in LIGHTS.items():
+        errors, confidences = compare(bags, light)
+        parts = (errors[:, 0], errors[:, 1], errors[:, 2], errors[:, 3:])
+        cells = [f"{np.nanmean(part):.1f} ({np.nanmedian(part):.1f})" for part in parts]
+        shares = [f"{np.isclose(confidences[:, 1:3], each).mean():.0%}" for each in BASES.values()]
+        rows.append([name, len(errors), *cells, " / ".join(shares)])
+    joints = ["head", "left hand", "right hand", "feet"]
+    return table(
+        ["error in cm, mean (median)", "frames", *joints, f"hands from {' / '.join(BASES)}"], rows
+    )
