@@ -44,7 +44,7 @@ def hosted(
     pipeline: Pipeline, nodes: list[NodeSpec], apart: Collection[str], quiet: bool = False
 ) -> Iterator[Host]:
     """A host with the pipeline's nodes, ready to `run`. Those `apart` get a process each."""
-    arguments = pipeline.ros_arguments() + ["--log-level", "error"] * quiet
+    arguments = pipeline.ros_arguments() + ["--log-level", "fatal"] * quiet
     children = {
         spec.executable: _start(spec, arguments) for spec in nodes if spec.executable in apart
     }
