@@ -78,7 +78,7 @@ def find_images(bag: Bag, choice: BagTopics, color: bool = True) -> dict[str, st
         if topic is None:
             break
         found[role] = topic
-        if info := _info_of(bag, topic, images[topic]):
+        if info := _info_of(bag, topic, images[topic], found.get(DEPTH_INFO)):
             found[info_role] = info
     return found
 
@@ -123,10 +123,11 @@ def _first(bag: Bag, topic: str) -> Any:
     return next(bag.messages([topic]))[2]
 
 
-def _info_of(bag: Bag, topic: str, image: Any) -> str | None:
-    """The camera info beside an image topic, or else the only one in that image's frame."""
+def _info_of(bag: Bag, topic: str, image: Any, taken: str | None) -> str | None:
+    """The camera info beside an image topic, or else the only free one in that image's frame."""
     infos = bag.of_type(CAMERA_INFO)
     if info_topic(topic) in infos:
         return info_topic(topic)
-    alike = [name for name in infos if _first(bag, name).header.frame_id == image.header.frame_id]
+    free = [name for name in infos if name != taken]
+    alike = [name for name in free if _first(bag, name).header.frame_id == image.header.frame_id]
     return alike[0] if len(alike) == 1 else None

@@ -140,6 +140,15 @@ def test_colour_that_cannot_be_used_leaves_depth(bag, driver, warning, caplog):
     assert warning in caplog.text
 
 
+def test_colour_of_another_size_is_scaled_only_by_its_camera_info(bag, caplog):
+    messages = Driver(color_lens=lens(320, 240, 280)).capture(new, START)
+    [frame] = read_rgbd(write(bag, messages))
+    assert alignment(frame.depth, frame.color) > 0.95
+    [frame] = read_rgbd(write(bag, messages[:-1]))
+    assert frame.color is None
+    assert "sizes differ: colour is 320 x 240, depth 160 x 120" in caplog.text
+
+
 def test_a_real_bag_that_is_not_registered(data):
     frames = list(read_rgbd(data / "scenes/lab_walker.mcap"))
     assert len(frames) == 38

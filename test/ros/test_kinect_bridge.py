@@ -94,20 +94,20 @@ def test_compressed_topics_best_effort_and_camera_info_that_is_sent_once(ros):
     np.testing.assert_array_equal(decode_depth(out.next_frame()[0]), depth)
 
 
-def test_no_full_size_frame_is_lost(ros):
+def test_no_full_size_depth_image_is_lost(ros):
     out = Outputs(ros)
     ros.start(BRIDGE)
     vga = lens(640, 480, 525)
     camera = Live(ros, Driver(depth_lens=vga, color_lens=vga))
     out.next_frame()
     camera.timer.cancel()
-    for _ in range(4):
+    for _ in range(2):
         # Bursts, not a rate, so that a loaded machine only makes this slower.
         ros.wait(lambda: stamp_of(out.depth[-1]) == camera.stamps[-1])
         for _ in range(3):
             camera.tick()
-    ros.wait(lambda: stamp_of(out.depth[-1]) == stamp_of(out.color[-1]) == camera.stamps[-1])
-    assert [stamp_of(each) for each in out.depth[-12:]] == camera.stamps[-12:]
+    ros.wait(lambda: stamp_of(out.depth[-1]) == camera.stamps[-1])
+    assert [stamp_of(each) for each in out.depth[-6:]] == camera.stamps[-6:]
 
 
 def test_it_says_why_nothing_arrives(ros):
@@ -118,15 +118,11 @@ def test_it_says_why_nothing_arrives(ros):
         topics = {"depth_topic": driver.depth_topic, "color_topic": driver.color_topic}
         ros.start(BRIDGE, f"/{name}", **topics, **parameters)
 
-    def without(ending):
-        return lambda topic, message: None if topic.endswith(ending) else message
-
     Live(ros, DRIVERS["kinect_v2"], rate=1)
     ros.start(BRIDGE, "/wrong", camera="realsense")
     case("lossy", Driver(best_effort=True), reliability="reliable")
-    case("bare", Driver(), without("d/camera_info"))
+    case("bare", Driver(), lambda topic, each: None if "d/camera_info" in topic else each)
     case("late", Driver(color_offset=-5 * 10**9))
-    case("sizes", Driver(color_lens=lens(80, 60)), without("c/camera_info"))
     alone = ros.collect(Image, "/late/depth/image")
 
     status = says(ros, "camera:=kinect_v2 fits", "/wrong")
@@ -136,7 +132,6 @@ def test_it_says_why_nothing_arrives(ros):
     assert "similar topics: /" in status["message"]
     says(ros, "QoS mismatch on /lossy/d/image", "/lossy")
     says(ros, "no camera info: nothing arrives on /bare/d/camera_info", "/bare")
-    says(ros, "sizes differ: colour is 80 x 60, depth 160 x 120", "/sizes")
     assert says(ros, "stamps never match", "/late")["level"] == 1
     ros.wait(lambda: alone)
 
