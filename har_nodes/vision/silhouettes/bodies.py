@@ -10,6 +10,8 @@ from har_nodes.core.frames import Array
 from har_nodes.vision.silhouettes.floor import level
 from har_nodes.vision.silhouettes.grid import Grid
 
+TOP, LEFT, RIGHT = (-1, 0), (0, -1), (0, 1)  # sides, as steps down and right
+
 
 class Likeness(IntEnum):
     NONE = 0
@@ -86,40 +88,73 @@ class Body:
 
     @cached_property
     def likeness(self) -> Likeness:
-        length, width, _ = self.footprint
         floored = self.view.floor is not None
-        if self.too_large or self.area < 0.12:
+        if self.area < 0.12 or self.too_large:
             return Likeness.NONE
+        length, width, _ = self.footprint
         if floored and self.height < 0.6:
             return Likeness.SIZE if 1.0 < length < 2.4 and width < 0.8 else Likeness.NONE
-        if self.height < (1.0 if floored else 0.7) or self.box[1] == 0:
+        if self.height < (1.1 if floored else 0.7):
             return Likeness.NONE
-        if self._has_shoulders():
+        if self.box[1] > 0 and self._has_shoulders():
             return Likeness.SHOULDERS
-        if self.height < 1.25 or length > 0.8 or self.area < 0.25:
+        if self.height < 1.25 or length > 0.8 or (self.area < 0.2 and not self.at_edge):
             return Likeness.NONE
         crown = footprint(self.points[:, self.points[2] > self.top - 0.15])[0]
-        return Likeness.UPRIGHT if crown < 0.27 else Likeness.SIZE
+        if crown < 0.27 and self.box[1] > 0:
+            return Likeness.UPRIGHT
+        return Likeness.SIZE if crown < 0.65 else Likeness.NONE
+
+    def surroundings(self, down: int, right: int) -> tuple[int, int, int]:
+        """How many cells just past one side are nearer, at the same depth, and farther."""
+        grid, depth = self.view.grid, self.view.depth
+        rows, columns = grid.rows.take(self.cells), grid.columns.take(self.cells)
+        order = np.argsort(-(rows * down + columns * right), kind="stable")
+        edge = order[np.unique((columns if down else rows)[order], return_index=True)[1]]
+        past = np.ravel_multi_index(
+            (rows[edge] + 3 * down, columns[edge] + 3 * right), grid.shape, mode="clip"
+        )
+        own, other = depth.take(self.cells[edge]), depth.take(past)
+        gap = ((other - own) / depth_step(own))[(other > 0) & (other != own)]
+        return int((gap < -1).sum()), int((np.abs(gap) <= 1).sum()), int((gap > 1).sum())
+
+    def clear_of(self, *sides: tuple[int, int]) -> bool:
+        """Whether it ends on those sides, rather than going on, or behind something."""
+        return all(
+            farther >= nearer + same
+            for nearer, same, farther in (self.surroundings(*side) for side in sides)
+        )
+
+    @cached_property
+    def aside(self) -> Array:
+        """How far each point (n,) is to the right of the trunk's axis."""
+        across = self.points[0]
+        upper = across[self.points[2] > self.top - 0.8]
+        return across - np.partition(upper, len(upper) // 2)[len(upper) // 2]
 
     def _has_shoulders(self) -> bool:
-        """Measured around the trunk's axis, so that it matters little where the arms are."""
-        across, _, up = self.points
-        upper = up > self.top - 0.8
-        aside = np.abs(across - np.median(across[upper]))
-        if not (aside < 0.1).any():
-            return False
-        crown = up[aside < 0.1].max()
-        head = (up > crown - 0.18) & (up < crown + 0.05) & (aside < 0.24)
-        chest = (up < crown - 0.32) & (up > crown - 0.6) & (aside < 0.45)
-        if min(head.sum(), chest.sum()) < 6 or self.top - self.height + 2.2 < crown:
+        """Measured around the trunk's axis, so that one raised arm does no harm."""
+        up, distance = self.points[2], np.abs(self.aside)
+        crown = up[distance < 0.1].max()
+        level = (up > crown - 0.18) & (up < crown + 0.05)
+        head = level & (distance < 0.15)
+        chest = (up < crown - 0.32) & (up > crown - 0.6) & (distance < 0.45)
+        chest &= np.abs(self.points[1] - self.points[1, head].mean()) < 0.3
+        if min(head.sum(), chest.sum()) < 6 or self.height - self.top + crown > 2.2:
             return False
         head_width, chest_width = self.areas[head].sum() / 0.18, self.areas[chest].sum() / 0.28
+        beside = self.areas[level & (distance < 0.3)].sum() / 0.18 - head_width
         return bool(
             0.09 < head_width < 0.24
+            and beside < 0.6 * head_width
             and max(1.7 * head_width, 0.28) < chest_width < 0.7
-            and footprint(self.points[:, head])[0] < 0.3
             and footprint(self.points[:, chest])[0] < 0.75
         )
+
+
+def depth_step(depth: Array) -> Array:
+    """The largest difference in metres between neighbouring cells of one surface."""
+    return 0.06 + 0.025 * depth
 
 
 def footprint(points: Array) -> tuple[float, float, complex]:

@@ -11,6 +11,7 @@ from har_nodes.vision.silhouettes.grid import FAR, Grid
 
 SAMPLES = 900
 TRIALS = 150
+REACH = 5  # rows over which the slope of the surface is measured
 MIN_SHARE = 0.04  # of the image
 MAX_BENEATH = 0.03  # of the readings: reflections in a shiny floor land there
 MAX_ROLL = np.radians(30)
@@ -23,21 +24,23 @@ def find_floor(grid: Grid, depth: Array, max_tilt: float, last: Array | None) ->
 
     `last`, an earlier answer, is adjusted and kept for as long as the image bears it out.
     """
-    stride = max(1, depth.size // SAMPLES) | 1
-    cells = np.arange(0, depth.size, stride)
-    readings = depth.take(cells)
+    cells = np.arange(0, depth.size, max(1, depth.size // SAMPLES) | 1)
     needed = max(MIN_SHARE * len(cells), 10)
-    cells = cells[(readings > 0) & (readings < MAX_DEPTH)]
+    above = np.maximum(cells - REACH * grid.shape[1], 0)
+    usable = (depth.take(cells) > 0) & (depth.take(cells) < MAX_DEPTH) & (cells > above)
+    cells, above = cells[usable], above[usable]
     if len(cells) < needed:
         return None
     points = grid.points(depth, cells)
-    if last is not None and (floor := _adjust(last, points, needed)) is not None:
+    slopes = grid.points(depth, above) - points
+    slopes /= np.sqrt(np.square(slopes).sum(axis=0))
+    if last is not None and (floor := _adjust(last, points, slopes, needed)) is not None:
         return floor
     planes = _guesses(grid, depth, cells, max_tilt)
-    on, beneath = _support(planes, points)
+    on, beneath = _support(planes, points, slopes)
     scores = np.where(beneath.mean(axis=1) < 2 * MAX_BENEATH, on.sum(axis=1), 0)
     for best in np.argsort(-scores)[:3]:
-        floor = _adjust(planes[best], points, needed, rounds=3)
+        floor = _adjust(planes[best], points, slopes, needed, rounds=3)
         if floor is not None and _plausible(floor[None], max_tilt)[0]:
             return floor
     return None
@@ -85,17 +88,22 @@ def _plausible(planes: Array, max_tilt: float) -> Array:
     return upward & (np.abs(x) < np.sin(MAX_ROLL)) & (height > HEIGHTS[0]) & (height < HEIGHTS[1])
 
 
-def _support(planes: Array, points: Array) -> tuple[Array, Array]:
-    """Which points (planes, n) lie on each plane, and which well beneath it."""
+def _support(planes: Array, points: Array, slopes: Array) -> tuple[Array, Array]:
+    """Which points (planes, n) lie on each plane, and which well beneath it.
+
+    The surface must run along the plane there, or a cut through sofa and wall would do.
+    """
     heights = planes[:, :3] @ points + planes[:, 3:]
     slack = 0.015 + 0.006 * points[2]
-    return np.abs(heights) < slack, heights < -3 * slack
+    return (np.abs(heights) < slack) & (np.abs(planes[:, :3] @ slopes) < 0.17), heights < -3 * slack
 
 
-def _adjust(plane: Array, points: Array, needed: float, rounds: int = 1) -> Array | None:
+def _adjust(
+    plane: Array, points: Array, slopes: Array, needed: float, rounds: int = 1
+) -> Array | None:
     """The least-squares plane through the points on `plane`, if they make a floor."""
     for _ in range(rounds):
-        on, beneath = _support(plane[None], points)
+        on, beneath = _support(plane[None], points, slopes)
         if on.sum() < needed:
             return None
         surface = points[:, on[0]]

@@ -7,16 +7,17 @@ import numpy as np
 from har_nodes.core.frames import SECOND, Array
 from har_nodes.vision.silhouettes import sight
 from har_nodes.vision.silhouettes.background import SETTLED, Background
-from har_nodes.vision.silhouettes.bodies import Body, Likeness, View
+from har_nodes.vision.silhouettes.bodies import LEFT, RIGHT, TOP, Body, Likeness, View
 from har_nodes.vision.silhouettes.floor import find_floor, floor_depth
 from har_nodes.vision.silhouettes.grid import Grid, grow
-from har_nodes.vision.silhouettes.segmentation import assemble, components
+from har_nodes.vision.silhouettes.segmentation import LIMB, assemble, components
 from har_nodes.vision.silhouettes.settings import TrackerSettings
 from har_nodes.vision.silhouettes.survey import survey
 from har_nodes.vision.silhouettes.tracking import FIRST_SIGHT, Track, Tracks
 
 LEARN_EVERY = 0.3  # seconds
 SURVEY_EVERY = 1.0
+STIR = 0.012  # m² that must move: a forearm
 STEADY = 2.0  # seconds for which a knocked camera must rest before its view is learned anew
 
 
@@ -38,7 +39,12 @@ class MovingScenery:
         view = View(self.grid, depth, self.floor)
         self.limit = survey(view, self.settings.max_range)
         parts = components(view, (depth > 0) & (depth < self.limit))
-        bodies = assemble([part for part in parts if not part.too_large], self.tracks.hints(stamp))
+        parts = [part for part in parts if not part.too_large]
+        bodies = [
+            body
+            for body in assemble(parts, self.tracks.hints(stamp))
+            if self.tracks.near(body, 0.5) or (body.area > FIRST_SIGHT and body.clear_of(TOP))
+        ]
         return self.tracks(bodies, stamp)
 
 
@@ -52,12 +58,14 @@ class FixedScenery:
         self.background: Background | None = None
         self.empty = False  # the room is known to have been empty when it was learned
         self.knocks = 0
-        self._learned = self._surveyed = 0  # stamps
+        self._learned = 0  # stamps
+        self._surveyed: int | None = None
         self._knocked: tuple[int, Array] | None = None  # since when it has shown this view
 
     def adopt(self, background: Background | None, empty: bool) -> None:
         """Use this background from the next image on; with none, learn one from that image."""
-        self.background, self.empty, self.floor, self._knocked = background, empty, None, None
+        self.background, self.empty = background, empty
+        self.floor = self._knocked = self._surveyed = None
         if background is not None:
             self._fit_floor(background)
 
@@ -69,9 +77,9 @@ class FixedScenery:
         background = self.background or self._start(depth, stamp)
         view = View(self.grid, depth, self.floor)
         bodies = self._bodies(view, background, stamp)
-        if self._uncover(view, background, bodies, stamp):
-            bodies = self._bodies(view, background, stamp)
-        people = self.tracks([body for body in bodies if not self._is_ghost(body, stamp)], stamp)
+        if found := self._uncover(view, background, bodies, stamp):
+            bodies = self._bodies(view, background, stamp, found)
+        people = self.tracks(bodies, stamp)
         elapsed = abs(stamp - self._learned) / SECOND
         if elapsed >= LEARN_EVERY or (elapsed and background.age < LEARN_EVERY):
             self._learn(depth, robot, background, stamp, min(elapsed, 2 * LEARN_EVERY))
@@ -105,50 +113,58 @@ class FixedScenery:
         floor = find_floor(self.grid, room, self.settings.max_tilt, self.floor)
         self.floor = self.floor if floor is None else floor
 
-    def _bodies(self, view: View, background: Background, stamp: int) -> list[Body]:
-        self.limit = np.minimum(background.limit, np.float32(self.settings.max_range))
-        foreground = (view.depth < self.limit) & (view.depth > 0)
-        return assemble(components(view, foreground), self.tracks.hints(stamp))
+    def _bodies(
+        self, view: View, room: Background, stamp: int, found: Sequence[Body] = ()
+    ) -> list[Body]:
+        self.limit = np.minimum(room.limit, np.float32(self.settings.max_range))
+        parts = components(view, (view.depth < self.limit) & (view.depth > 0))
+        people = [*(track.place for track in self.tracks.all), *(body.place for body in found)]
+        parts = [
+            part
+            for part in parts
+            if any(abs(part.place - place) < 0.6 for place in people) or not _is_room(part, room)
+        ]
+        return assemble(parts, self.tracks.hints(stamp))
 
-    def _uncover(self, view: View, room: Background, bodies: Sequence[Body], stamp: int) -> bool:
+    def _uncover(
+        self, view: View, room: Background, bodies: Sequence[Body], stamp: int
+    ) -> list[Body]:
         """Take people out of the background: by their shape at first, later when they stir."""
         young = room.age < SETTLED and not self.empty
-        stirring = [body.cells for body in bodies if 0.015 < body.area < 2 * FIRST_SIGHT]
+        stirring = [body.cells for body in bodies if STIR < body.area < LIMB and not body.at_edge]
         wait = LEARN_EVERY if young else SURVEY_EVERY
-        if not (young or stirring) or (room.age and abs(stamp - self._surveyed) < wait * SECOND):
-            return False
+        first = self._surveyed is None
+        recent = self._surveyed is not None and abs(stamp - self._surveyed) < wait * SECOND
+        if recent or not (young or stirring):
+            return []
         self._surveyed = stamp
         limit = survey(view, self.settings.max_range)
         stirred = self.grid.mask(np.concatenate([np.empty(0, np.intp), *stirring]))
         hidden = view.depth >= self.limit
-        known = [track.place for track in self.tracks.all if track.likeness and not room.age]
-        found = False
+        known = [track.place for track in self.tracks.all if track.likeness and first and young]
+        found = []
         for body in assemble(components(view, (view.depth > 0) & (view.depth < limit))):
             upper = body.cells[body.points[2] > body.top - 0.5]
-            if body.area < 2 * FIRST_SIGHT or hidden.take(upper).mean() < 0.3:
+            if body.area < FIRST_SIGHT or hidden.take(upper).mean() < 0.3:
                 continue
-            moves = body.areas[stirred.take(body.cells)].sum() > 0.015
+            moves = body.areas[stirred.take(body.cells)].sum() > STIR
             if (
-                (young and body.likeness >= Likeness.SIZE)
-                or (moves and body.likeness >= Likeness.UPRIGHT)
-                or (young and any(abs(body.place - place) < 0.7 for place in known))
+                (young and _stands_out(body))
+                or (moves and body.likeness >= Likeness.UPRIGHT and body.clear_of(TOP))
+                or any(abs(body.place - place) < 0.7 for place in known)
             ):
                 self._carve(body, room, limit)
-                found = True
+                found.append(body)
         return found
 
-    def _carve(self, body: Body, background: Background, limit: Array) -> None:
+    def _carve(self, body: Body, room: Background, limit: Array) -> None:
         """Put a guess at what is behind `body` in its place."""
-        cells = np.flatnonzero(grow(self.grid.mask(body.cells), 2) & (background.depth < limit))
+        cells = body.cells
+        if body.likeness >= Likeness.UPRIGHT:  # without the desk or the sofa at their side
+            cells = cells[(np.abs(body.aside) < 0.3) | (body.points[2] > body.top - 0.6)]
+        cells = np.flatnonzero(grow(self.grid.mask(cells), 2) & (room.depth < limit))
         behind = np.minimum(limit * 1.01 + 0.04, floor_depth(self.grid, self.floor))
-        background.assume(cells, behind.take(cells), guessed=True)
-
-    def _is_ghost(self, body: Body, stamp: int) -> bool:
-        """Whether this is only the room, seen for the first time where somebody stood."""
-        assert self.background is not None
-        if stamp == self._surveyed or self.background.guessed.take(body.cells).mean() < 0.7:
-            return False
-        return all(abs(body.place - track.place) > 0.5 for track in self.tracks.all)
+        room.assume(cells, behind.take(cells), guessed=True)
 
     def _learn(
         self, depth: Array, robot: Array | None, background: Background, stamp: int, elapsed: float
@@ -163,3 +179,23 @@ class FixedScenery:
         period = SETTLED if self.floor is None or before < SETTLED else 30 * SETTLED
         if background.age // period > before // period:
             self._fit_floor(background)
+
+
+def _stands_out(body: Body) -> bool:
+    """Whether a thing that has never moved is enough like a person to report."""
+    if body.likeness == Likeness.SHOULDERS:
+        return body.clear_of(TOP)
+    if body.height < 0.6:
+        return body.likeness > Likeness.NONE and body.footprint[1] > 0.15 and body.clear_of(TOP)
+    return body.likeness > Likeness.NONE and body.box[1] > 0 and body.clear_of(TOP, LEFT, RIGHT)
+
+
+def _is_room(part: Body, room: Background) -> bool:
+    """Whether this is a piece of the room that is seen for the first time."""
+    half = len(part.cells) / 2
+    if np.count_nonzero(room.trusted.take(part.cells)) > half:
+        return False
+    if np.count_nonzero(room.guessed.take(part.cells)) > 1.4 * half:
+        return True  # somebody stood in front of it
+    _, same, farther = np.sum([part.surroundings(*side) for side in (TOP, LEFT, RIGHT)], axis=0)
+    return bool(same > farther)  # a hole in a surface has closed

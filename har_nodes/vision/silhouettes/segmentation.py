@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from har_nodes.core.frames import Array
-from har_nodes.vision.silhouettes.bodies import Body, View
+from har_nodes.vision.silhouettes.bodies import Body, View, depth_step
 
 MIN_CELLS = 6
 MIN_PART = 0.006  # m², half a hand
@@ -24,11 +24,6 @@ class Hint(NamedTuple):
 
     place: complex
     resting: Body | None  # as last seen, if they keep still
-
-
-def depth_step(depth: Array) -> Array:
-    """The largest difference in metres between neighbouring cells of one surface."""
-    return 0.06 + 0.025 * depth
 
 
 def components(view: View, foreground: Array) -> list[Body]:
@@ -86,7 +81,8 @@ def _belongs(part: Body, body: Body, hints: Sequence[Hint]) -> bool:
     if part.view.floor is not None and min(part.top, body.top) < 1.05:  # legs, or lying down
         return distance < (1.2 if max(part.top, body.top) < 0.7 else 0.7)
     behind = abs(part.place) - abs(body.place) > APART  # someone else, looking over a shoulder
-    return part.area < LIMB and distance < 0.9 and not behind
+    reach = 0.45 if part.at_edge else 0.9  # at the edge, a whole person can show as little
+    return part.area < LIMB and distance < reach and not behind
 
 
 def _claims(part: Body, parts: Sequence[Body], hints: Sequence[Hint]) -> list[Hint]:

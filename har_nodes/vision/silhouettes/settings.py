@@ -14,7 +14,7 @@ class TrackerSettings(Settings):
     )
     max_range: float = setting(8.0, "Metres beyond which nobody is looked for.", (1, 30))
     max_tilt: float = setting(
-        70.0,
+        65.0,
         "Degrees by which the camera may look down. Raise it to 100 for one on the ceiling; a "
         "level camera would then take a wall for the floor.",
         (10, 100),

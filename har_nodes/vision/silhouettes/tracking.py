@@ -13,8 +13,8 @@ from har_nodes.vision.silhouettes.bodies import Body, Likeness
 from har_nodes.vision.silhouettes.segmentation import Hint
 
 HIDDEN = 3.5  # seconds for which an id waits for someone who is hidden
-GONE = 0.7  # and for someone who walked out of the image
-FIRST_SIGHT, GLIMPSE = 0.07, 0.02  # m² needed to start a track, and to carry one on
+GONE = 0.3  # and for someone who walked out of the image, or was only glimpsed
+FIRST_SIGHT, GLIMPSE = 0.055, 0.02  # m² needed to start a track, and to carry one on
 STILL = 0.1  # metres
 NO_MATCH = 9.0  # the cost of a new track
 CONFIDENCE = {Likeness.NONE: 0.25, Likeness.SIZE: 0.4, Likeness.UPRIGHT: 0.8, Likeness.SHOULDERS: 1}
@@ -33,6 +33,7 @@ class Track:
     rest: complex  # where they have been since `moved`
     moved: int
     velocity: complex = 0j
+    leaving: bool = False  # dwindling at the edge of the image
     age: float = 0.0  # seconds in view
     likeness: Likeness = Likeness.NONE  # the best so far: someone who falls is still a person
 
@@ -49,8 +50,10 @@ class Track:
     def cost(self, body: Body, stamp: int) -> float:
         """Roughly the negative log-likelihood that `body` is this person."""
         elapsed = (stamp - self.seen) / SECOND
-        if abs(body.place - self.place) > 0.8 + 2.5 * elapsed:
+        if abs(body.place - self.place) > min(0.7 + 2.2 * elapsed, 4.0):
             return 2 * NO_MATCH
+        if self.leaving and body.area > 1.5 * self.body.area and abs(body.place - self.place) > 0.3:
+            return 2 * NO_MATCH  # someone else, coming in at the same door
         spread = 0.15 + elapsed * (0.4 + 0.2 * abs(self.velocity) if self.age else 1.5)
         miss = abs(body.place - self.expected(stamp)) / spread
         taller = min(abs(body.top - self.top) / 0.15, 2.0)
@@ -67,6 +70,7 @@ class Track:
             self.velocity += (speed - self.velocity) * max(gain * whole, 1 - self.age / 0.1)
             self.top += (body.top - self.top) * gain * whole
             self.area += (body.area - self.area) * (gain if whole == 1 else min(elapsed, 1.0))
+        self.leaving = body.at_edge and body.area < 0.4 * self.area and abs(self.velocity) > 0.3
         self.body, self.seen, self.place = body, stamp, body.place
         self.age += elapsed
         if abs(body.place - self.rest) > STILL:
@@ -76,8 +80,7 @@ class Track:
 
     def patience(self) -> float:
         """Seconds for which to keep the id of someone out of sight."""
-        leaving = self.body.at_edge and abs(self.velocity) > 0.3 and self.body.area < self.area / 2
-        return GONE if leaving else HIDDEN
+        return GONE if self.leaving or (self.age < GONE and not self.likeness) else HIDDEN
 
 
 class Tracks:
@@ -86,6 +89,7 @@ class Tracks:
     def __init__(self) -> None:
         self.all: list[Track] = []
         self._last_id = 0
+        self._stamp = 0  # of the last frame
 
     def hints(self, stamp: int) -> list[Hint]:
         return [
@@ -94,14 +98,20 @@ class Tracks:
             if stamp - track.seen < SECOND
         ]
 
+    def near(self, body: Body, distance: float) -> bool:
+        """Whether somebody is tracked within `distance` metres of `body`."""
+        return any(abs(body.place - track.place) < distance for track in self.all)
+
     def restart(self, stamp: int) -> None:
         """After a break in time, ids are new. That a person lay there is worth remembering."""
+        self._stamp = stamp
         for track in self.all:
             track.id, track.seen, track.moved, track.velocity = 0, stamp, stamp, 0j
 
     def __call__(self, bodies: Sequence[Body], stamp: int) -> list[Track]:
         """The tracks that are in view now, in the order of their ids."""
-        self.all = [t for t in self.all if stamp - t.seen <= t.patience() * SECOND]
+        self.all = [t for t in self.all if self._stamp - t.seen <= t.patience() * SECOND]
+        self._stamp = stamp
         bodies = [body for body in bodies if body.area > GLIMPSE][:MAX_PEOPLE]
         matched = self._match(bodies, stamp)
         seen = []
