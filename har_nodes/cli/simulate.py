@@ -59,14 +59,14 @@ def command(target: Path, **values: Any) -> None:
 
 
 def _recording(target: Path, options: Options) -> list["LabelRow"]:
-    from har_nodes.recordings.labels import LABELS_FILE, read_labels, write_labels
+    from har_nodes.recordings.labels import LABELS_FILE, editing_labels
 
     if target.name.lower() == LABELS_FILE:
         raise InputError(f"{target}: that name is for the labels; choose another")
     scene = _scene(options.scene or "demo", options)
-    listed = read_labels(target.parent) if (target.parent / LABELS_FILE).exists() else []
-    rows = _write(target, scene, options)
-    write_labels(target.parent, [row for row in listed if row.recording != target.name] + rows)
+    with editing_labels(target.parent) as listed:
+        rows = _write(target, scene, options)
+        listed[:] = [row for row in listed if row.recording != target.name] + rows
     return rows
 
 

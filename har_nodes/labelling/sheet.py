@@ -3,19 +3,13 @@
 import hashlib
 import math
 import os
-import threading
 from pathlib import Path
 from typing import Any
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.limits import MAX_LABEL_ROWS
-from har_nodes.recordings.labels import (
-    LABELS_FILE,
-    LabelRow,
-    clean_name,
-    read_labels,
-    write_labels,
-)
+from har_nodes.core.names import clean_name
+from har_nodes.recordings.labels import LABELS_FILE, LabelRow, editing_labels, listed_labels
 
 _FIELDS = ("subject", "label", "start", "end", "track", "extra")
 _LONGEST_NAME = 100
@@ -35,13 +29,12 @@ class Sheet:
         listing = (each for each in recording.parents if _lists(each, recording))
         self.folder = folder or next(listing, recording.parent)
         self.name = Path(os.path.relpath(recording, self.folder)).as_posix()
-        self._lock = threading.Lock()
         self._columns: dict[str, str] = {}  # the user's own, which undo may have to bring back
         self.read()  # a file that cannot be read must never be replaced
 
     def read(self) -> dict[str, Any]:
         """This recording's `rows` and their `version`, and every label and subject in use."""
-        listed = _rows(self.folder)
+        listed = listed_labels(self.folder)
         own = [row for row in listed if row.recording == self.name]
         return {
             "rows": [{name: getattr(row, name) for name in _FIELDS} for row in own],
@@ -52,8 +45,7 @@ class Sheet:
 
     def save(self, rows: Any, version: Any) -> str:
         """Put `rows` in place of this recording's, and give their version. All else is kept."""
-        with self._lock:
-            listed = _rows(self.folder)
+        with editing_labels(self.folder) as listed:
             own = [row for row in listed if row.recording == self.name]
             if version != _version(own):
                 raise Conflict(f"this recording's rows in {LABELS_FILE} changed; reload the page")
@@ -63,8 +55,8 @@ class Sheet:
             self._columns |= {name: "" for row in listed for name in row.extra}
             place = listed.index(own[0]) if own else len(others)
             others[place:place] = [self._row(each) for each in rows]
-            write_labels(self.folder, others)
-            return str(self.read()["version"])
+            listed[:] = others
+        return str(self.read()["version"])
 
     def _row(self, given: Any) -> LabelRow:
         if not isinstance(given, dict) or given.keys() != set(_FIELDS):
@@ -92,13 +84,9 @@ def _name(given: Any, what: str) -> str:
     return name
 
 
-def _rows(folder: Path) -> list[LabelRow]:
-    return read_labels(folder) if (folder / LABELS_FILE).exists() else []
-
-
 def _lists(folder: Path, recording: Path) -> bool:
     try:
-        return any(folder / row.recording == recording for row in _rows(folder))
+        return any(folder / row.recording == recording for row in listed_labels(folder))
     except InputError:  # somebody else's file of that name
         return False
 

@@ -10,7 +10,7 @@ from typing import Any
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import RgbdFrame, SkeletonFrame
 from har_nodes.recordings.datasets import follow
-from har_nodes.recordings.labels import LABELS_FILE, LabelRow, read_labels, write_labels
+from har_nodes.recordings.labels import LabelRow, editing_labels, listed_labels
 from har_nodes.recordings.messages import encode_skeletons
 from har_nodes.recordings.skeleton_files import SKELETON_TOPIC, write_skeletons
 
@@ -28,10 +28,7 @@ class Collector:
     def __init__(self, folder: Path, subject: str, images: bool) -> None:
         self._folder, self._subject, self._images = folder, subject, images
         folder.mkdir(parents=True, exist_ok=True)
-        self._rows()  # a file that cannot be read is refused before anyone has performed
-
-    def _rows(self) -> list[LabelRow]:
-        return read_labels(self._folder) if (self._folder / LABELS_FILE).exists() else []
+        listed_labels(folder)  # a file that cannot be read is refused before anyone has performed
 
     def add(self, label: str, frames: Iterable[Any], instead_of: Saved | None = None) -> Saved:
         """Store a take and list it. One that is no use is refused, and leaves nothing."""
@@ -49,8 +46,8 @@ class Collector:
 
         (_write_with_images if self._images else write_skeletons)(path, watch())
         old = instead_of.row.recording if instead_of else None
-        rows = [row for row in self._rows() if row.recording != old]
-        write_labels(self._folder, [*rows, checked[0].row])
+        with editing_labels(self._folder) as rows:
+            rows[:] = [*(row for row in rows if row.recording != old), checked[0].row]
         if old:
             (self._folder / old).unlink()
         return checked[0]

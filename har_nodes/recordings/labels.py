@@ -1,7 +1,9 @@
 """`labels.csv`, and the maps that rename, merge or drop its labels."""
 
+import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -88,6 +90,26 @@ def write_labels(folder: Path, rows: Iterable[LabelRow]) -> None:
                     *(as_text(row.extra.get(name, "")) for name in extra),
                 ]
             )
+
+
+def listed_labels(folder: Path) -> list[LabelRow]:
+    """As `read_labels`, but a folder with no `labels.csv` has no rows."""
+    return read_labels(folder) if (folder / LABELS_FILE).exists() else []
+
+
+@contextmanager
+def editing_labels(folder: Path) -> Iterator[list[LabelRow]]:
+    """The rows, to be changed in place and saved. Other commands wait, so none loses a row."""
+    import fcntl  # Windows has none, and can still read and train
+
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        rows = listed_labels(folder)
+        yield rows
+        write_labels(folder, rows)
+    finally:
+        os.close(lock)
 
 
 class LabelMap:

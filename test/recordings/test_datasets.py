@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND, SkeletonFrame
 from har_nodes.core.takes import Interval
 from har_nodes.recordings.datasets import load_takes
-from har_nodes.recordings.labels import LabelRow, read_labels, write_labels
+from har_nodes.recordings.labels import LabelRow, editing_labels, read_labels, write_labels
 from har_nodes.recordings.skeleton_files import write_skeletons
 
 HEADER = "recording,subject,label,start,end"
@@ -109,3 +110,13 @@ def test_written_labels_stay_text_and_keep_the_users_columns(tmp_path):
     write_labels(tmp_path, rows)
     assert ",'=sum(a1)," in (tmp_path / "labels.csv").read_text()
     assert read_labels(tmp_path) == rows
+
+
+def test_commands_that_edit_at_once_lose_no_row(tmp_path):
+    def add(number):
+        with editing_labels(tmp_path) as rows:
+            rows.append(LabelRow(f"{number}.csv", "1", "walk"))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(add, range(24)))
+    assert len(read_labels(tmp_path)) == 24
