@@ -7,7 +7,7 @@ from typing import Any
 from std_msgs.msg import String
 
 from har_nodes.core.errors import InputError
-from har_nodes.core.frames import DescriptorFrame, SilhouetteFrame
+from har_nodes.core.frames import ActivityFrame, DescriptorFrame, SilhouetteFrame
 from har_nodes.core.settings import Settings, setting
 from har_nodes.recognition.fusion import Fusion
 from har_nodes.recognition.model import load_model
@@ -28,6 +28,7 @@ class ClassifierSettings(Settings):
         "Stay silent without descriptors. Otherwise, until the first comes, people who have "
         "only a silhouette are labelled from that.",
     )
+    log_labels: bool = setting(False, "Log each change of label.")
 
 
 class ActivityClassifier(HarNode):
@@ -41,7 +42,8 @@ class ActivityClassifier(HarNode):
         self._fusion = Fusion(lambda label: self._classifier.levels[label])
         self._described = self.settings.need_descriptors
         self._labelled: int | None = None  # the latest stamp labelled from silhouettes alone
-        self._send = self.advertise(ACTIVITIES)
+        self._labels: dict[int, str] = {}
+        self._output = self.advertise(ACTIVITIES)
         self._recipes = self.create_publisher(String, RECIPE_TOPIC, LATCHED)
         self.listen(DESCRIPTORS, self._classify)
         self.listen(SILHOUETTES, self._observe, optional=True)
@@ -84,6 +86,15 @@ class ActivityClassifier(HarNode):
 
     def _label_alone(self, frame: SilhouetteFrame) -> None:
         self._send(self._fusion.alone(frame))
+
+    def _send(self, frame: ActivityFrame) -> None:
+        self._output(frame)
+        if self.settings.log_labels:
+            before, self._labels = self._labels, {a.track: a.label for a in frame.activities}
+            for each in frame.activities:
+                if before.get(each.track) != each.label:
+                    level = each.danger.name.lower()
+                    self.get_logger().info(f"track {each.track}: {each.label} ({level})")
 
 
 def _load(settings: ClassifierSettings) -> Classifier:

@@ -55,6 +55,8 @@ def plan(given: Mapping[str, str], replay: bool) -> Plan:
         path = Path(source.recording).expanduser()
         nodes = replayed(pipeline, path, Playback.among(values), BagTopics.among(values))
         domain = PrivateDomain(source.domain if source.domain >= 0 else None)
+        classifier = next(node for node in nodes if node.executable == "activity_classifier")
+        classifier.parameters["log_labels"] = True  # nothing else can hear them
         values |= {"replay": str(path), "domain": domain.id}
     else:
         nodes = live(pipeline)

@@ -80,7 +80,8 @@ class Replay(HarNode):
 
     def close(self) -> None:
         self._player.join(self.settings.timeout)
-        self._playlist.flush()
+        if not self.settings.lock_step:
+            self._playlist.flush()
 
     def _hear(self, message: Any) -> None:
         self._labelled = decode_time(message.header.stamp)
