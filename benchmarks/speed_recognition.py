@@ -1,13 +1,12 @@
-"""From a raw skeleton frame to labels, beside MiniRocket and ridge on a 24-step window.
+"""From a raw skeleton frame to labels, beside MiniRocket and ridge on a 24-step window."""
 
-The peer is spared aeon's checks on each call: its compiled transform is followed by one product.
-"""
+from collections.abc import Callable
 
 import numpy as np
-from aeon.transformations.collection.convolution_based import MiniRocket
 
 from benchmarks import minirocket
 from benchmarks.harness import side_by_side, table
+from har_nodes.core.frames import Array
 from har_nodes.recognition.model import load_model
 from har_nodes.recognition.stages import Recognizer
 from har_nodes.simulation import scripts
@@ -15,32 +14,40 @@ from har_nodes.simulation import scripts
 NEEDS_PEERS = True
 
 WINDOW = 24
-FRAMES = 300
+FRAMES = 200
 
 
-def _row(people: int, rate: int) -> list[str]:
-    model = load_model()
-    alone = list(scripts.routine().skeletons(15))[: 12 * WINDOW]
-    parts = [alone[start : start + WINDOW] for start in range(0, len(alone), WINDOW)]
-    windows = np.array([minirocket.series(part, WINDOW) for part in parts])
-    rocket = MiniRocket(random_state=0).fit(windows)
-    ridge = np.ones((rocket.transform(windows).shape[1], len(model.labels)), np.float32)
-    frames = list(scripts.crowd(people, FRAMES / rate).skeletons(rate, dropout=0))[:FRAMES]
+def peer(bare: bool = True) -> tuple[Callable[[Array], Array], Array]:
+    """A function that labels windows (n, 60, WINDOW), and some to call it on.
 
-    def ours() -> None:
-        recognize = Recognizer(model)
-        for frame in frames:
-            recognize(frame)
+    If `bare`, it skips aeon's checks: the compiled transform is followed by one product.
+    """
+    frames = list(scripts.routine().skeletons(15))
+    parts = [frames[start : start + WINDOW] for start in range(0, 44 * WINDOW, WINDOW // 2)]
+    windows = np.array([minirocket.series(part, WINDOW) for part in parts[:44]])
+    fitted = minirocket.fit(windows, np.arange(len(windows)) % len(scripts.ACTIVITIES))
+    rocket, ridge = fitted.pipeline_[0], fitted.pipeline_[-1].coef_.T.astype(np.float32)
 
-    def theirs() -> None:
-        for _ in frames:
-            (rocket._transform(windows[:people]) @ ridge).argmax(axis=1)
+    def classify(some: Array) -> Array:
+        return (rocket._transform(some) @ ridge).argmax(axis=1)
 
-    seconds = side_by_side({"ours": ours, "theirs": theirs})
-    cells = [f"{1000 * each / len(frames):.3f} ms" for each in seconds.values()]
-    return [f"{people} at {rate} Hz", *cells, f"{seconds['theirs'] / seconds['ours']:.1f}×"]
+    return classify if bare else fitted.predict, windows
 
 
 def measure() -> str:
-    rows = [_row(people, rate) for people in (1, 6) for rate in (15, 30)]
-    return table(["people, per frame", "`pooled`", "MiniRocket", "speed-up"], rows)
+    model, (bare, windows), (predict, _) = load_model(), peer(), peer(bare=False)
+
+    def row(people: int, rate: int) -> list[str]:
+        frames = list(scripts.crowd(people, FRAMES / rate).skeletons(rate, dropout=0))
+        ours, *theirs = side_by_side(
+            {
+                "ours": lambda: list(map(Recognizer(model), frames)),
+                "bare": lambda: [bare(windows[:people]) for _ in frames],
+                "predict": lambda: [predict(windows[:people]) for _ in frames],
+            }
+        ).values()
+        cells = [f"{1000 * each / len(frames):.3f} ms ({each / ours:.1f}×)" for each in theirs]
+        return [f"{people} at {rate} Hz", f"{1000 * ours / len(frames):.3f} ms", *cells]
+
+    header = ["people, per frame", "`pooled`", "MiniRocket, bare", "aeon's `predict`"]
+    return table(header, [row(people, rate) for people in (1, 6) for rate in (15, 30)])
