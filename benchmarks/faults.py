@@ -37,7 +37,7 @@ def measure() -> str:
                 spin_until(ros, time.perf_counter() + 0.3)
                 if not cell.stopped(name):
                     seconds[name][-1] = np.inf
-            print(f"{name}: {seconds[name][-1]:.3f} s", file=sys.stderr)
+            print(time.strftime("%X"), f"{name}: {seconds[name][-1]:.3f} s", file=sys.stderr)
         ros.wait(cell.robots.running)
     seconds["**all**"] = [each for times in seconds.values() for each in times]
     rows = [
