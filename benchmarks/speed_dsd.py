@@ -1,9 +1,16 @@
-"""The DSD descriptor beside the paper's formula in plain NumPy."""
+"""The DSD descriptor beside the paper's formula in plain NumPy, and the live method's cost."""
+
+import time
 
 import numpy as np
 
+from benchmarks.clip_sets import takes
 from benchmarks.harness import side_by_side, table
 from har_nodes.core.frames import Array
+from har_nodes.recognition.dsd.classifiers import CLASSIFIERS
+from har_nodes.recognition.model import Recipe
+from har_nodes.recognition.stages import Recognizer
+from har_nodes.simulation.scripts import demo
 from har_nodes.skeleton.dsd import centred, describe
 
 REPEATS = 200
@@ -21,7 +28,7 @@ def formula(poses: Array) -> Array:
     return np.stack(parts, axis=1).reshape(len(poses), -1)
 
 
-def measure() -> str:
+def descriptor() -> str:
     poses = centred(np.random.default_rng(0).normal(size=(30, 20, 3)).astype(np.float32))
     np.testing.assert_allclose(describe(poses), formula(poses), atol=1e-4)
     seconds = side_by_side(
@@ -35,3 +42,24 @@ def measure() -> str:
         ["DSD descriptor, float32", "ours", "plain NumPy", "speed-up"],
         [["a frame of 3,600 values", *cells, f"{seconds['formula'] / seconds['ours']:.1f}×"]],
     )
+
+
+def live() -> str:
+    """Two people at 30 Hz, through models of UTKinect that have the most windows allowed."""
+    found, frames, rows = takes("utkinect"), list(demo().skeletons())[:300], []
+    prepared = Recipe.of("dsd").build().prepare(found, clips_only=False)
+    for name in CLASSIFIERS:
+        model = Recipe.of("dsd", classifier=name).build().fit(prepared, range(len(found)))
+        recognizer, times = Recognizer(model), []
+        for frame in frames:
+            began = time.perf_counter()
+            recognizer(frame)
+            times.append(1000 * (time.perf_counter() - began))
+        rows.append([f"`{name}`", f"{np.mean(times):.1f} ms", f"{np.percentile(times, 95):.1f} ms"])
+    return table(
+        ["`dsd` live, a frame of two people (33 ms apart)", "mean", "95th percentile"], rows
+    )
+
+
+def measure() -> str:
+    return f"{descriptor()}\n\n{live()}"

@@ -39,8 +39,8 @@ def headline(scores: Mapping[str, Any]) -> dict[str, str]:
         }
     return figures | {
         "calibration error": f"{scores['calibration_error']:.3f}",
-        "training": f"{scores['training_seconds']:.1f} s",
-        "testing": f"{scores['testing_seconds']:.1f} s",
+        "training": f"{scores['training_seconds']:.2f} s",
+        "testing": f"{scores['testing_seconds']:.2f} s",
     }
 
 

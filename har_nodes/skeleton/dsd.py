@@ -18,26 +18,29 @@ def describe(poses: Array, descriptor: str = "both") -> Array:
     joint i from joint j of a reference frame: the first, the previous or the same one.
     """
     frames, joints, _ = poses.shape
-    here = poses.transpose(2, 0, 1)
+    here = poses.transpose(0, 2, 1)
     # (a, 1) @ (1, -b) is a - b for every pair, far faster than broadcasting over such short axes.
-    left = np.ones((3, frames, joints, 2), np.float32)
+    left = np.ones((frames, 3, joints, 2), np.float32)
     left[..., 0] = here
-    right = np.ones((3, frames, 2, 3, joints), np.float32)
+    right = np.ones((frames, 3, 2, 3, joints), np.float32)
     first, previous, same = right[:, :, 1].transpose(2, 0, 1, 3)
     np.negative(here, out=same)
-    first[:] = previous[:, :1] = same[:, :1]
-    previous[:, 1:] = same[:, :-1]
-    x, y, z = (left @ right.reshape(3, frames, 2, -1)).reshape(3, frames, -1)
+    first[:] = previous[0] = same[0]
+    previous[1:] = same[:-1]
 
-    values = np.empty((frames, 3, 3 * joints**2), np.float32)
-    distance, azimuth, elevation = values.transpose(1, 0, 2)
+    # The work is done in place, since fresh memory of this size costs more than the arithmetic.
+    values = np.empty((frames, 3, joints, 3 * joints), np.float32)
+    np.matmul(left, right.reshape(frames, 3, 2, -1), out=values)
+    x, y, z = values.reshape(frames, 3, -1).transpose(1, 0, 2)
     x += _TINY
-    if descriptor != "distance":
-        np.arctan2(y, x, out=azimuth)
-    level = np.add(np.square(x, out=x), np.square(y, out=y), out=x)
-    if descriptor != "distance":
-        np.arctan(np.divide(z, np.sqrt(level, out=y), out=y), out=elevation)
-    np.sqrt(np.add(level, np.square(z, out=z), out=z), out=distance)
+    spare = np.square(y)
+    np.arctan2(y, x, out=y)  # azimuth
+    np.square(x, out=x)
+    x += spare
+    np.divide(z, np.sqrt(x, out=spare), out=spare)
+    x += np.square(z, out=z)
+    np.sqrt(x, out=x)  # distance
+    np.arctan(spare, out=z)  # elevation
     return values[:, PARTS[descriptor]].reshape(frames, -1)
 
 

@@ -25,7 +25,7 @@ def _cell(truth: str, label: str, number: int, total: int) -> Html:
     ink = "white" if share > 0.6 else "black"
     return tag(
         "td",
-        f"{100 * share:.0f}",
+        f"{100 * share:.0f}" if share > 0.005 else "<1",
         title=f"{truth} taken for {label}: {number} of {total}",
         style=f"background: hsl({hue} 70% {94 - 56 * share:.0f}%); color: {ink}",
     )
@@ -44,7 +44,7 @@ def timelines(takes: Sequence[Timeline], labels: Sequence[str]) -> Html:
     colors = {x: f"hsl({137.5 * i % 360:.0f} 65% {(78, 62)[i % 2]}%)" for i, x in enumerate(labels)}
     key = (tag("span", label, style=f"background: {color}") for label, color in colors.items())
     parts = [tag("p", *key, class_="key")]
-    for take in takes[:MAX_TIMELINES]:
+    for take in sorted(takes, key=lambda each: each.name)[:MAX_TIMELINES]:
         parts.append(tag("h3", f"{take.name}, {take.instants / GRID_RATE:.0f} s"))
         for name, events in (("truth", take.true), ("predicted", take.predicted)):
             blocks = (_block(event, take.instants, colors[event.label]) for event in events)

@@ -81,10 +81,11 @@ def fit_subspace(x: Array, y: Array) -> Arrays:
 
 
 def predict_subspace(arrays: Arrays, x: Array) -> Array:
-    nearest = [
-        (norms - 2 * x[:, subspace] @ arrays["columns"][subspace]).argmin(axis=1)
-        for subspace, norms in zip(arrays["subspaces"], arrays["norms"], strict=True)
-    ]
+    nearest = []
+    for subspace, norms in zip(arrays["subspaces"], arrays["norms"], strict=True):
+        columns = arrays["columns"][subspace]
+        # For the few people in view, a product each is faster than one for all.
+        nearest.append([(norms - 2 * row @ columns).argmin() for row in x[:, subspace]])
     return arrays["votes"][np.array(nearest)].mean(axis=0)
 
 

@@ -168,10 +168,15 @@ def _project(pca: Arrays, descriptors: Array) -> Array:
 
 
 def _balanced(examples: Sequence[Example], limit: int) -> list[Example]:
-    """At most `limit` examples: a random choice that thins the commonest labels first."""
-    order = np.random.default_rng(0).permutation(len(examples))
-    _, labels = np.unique([examples[index][0] for index in order], return_inverse=True)
-    rank = np.zeros(len(order), int)
-    for label in range(labels.max() + 1):
-        rank[labels == label] = np.arange(np.count_nonzero(labels == label))
-    return [examples[index] for index in np.sort(order[np.argsort(rank, kind="stable")[:limit]])]
+    """At most `limit` examples: a random choice that thins the commonest labels first.
+
+    `unknown` stands for everything else, so it may have as many as all labels together.
+    """
+    shuffled = [examples[i] for i in np.random.default_rng(0).permutation(len(examples))]
+    names = np.array([label for label, _ in shuffled])
+    trained = set(names) - {UNKNOWN}
+    turn = np.zeros(len(names))
+    for name in set(names):
+        weight = len(trained) if name == UNKNOWN else 1
+        turn[names == name] = np.arange(np.count_nonzero(names == name)) / max(weight, 1)
+    return [shuffled[i] for i in np.argsort(turn, kind="stable")[:limit]]
