@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from std_msgs.msg import Bool
 
-from benchmarks.graph import graph, spin_until
+from benchmarks.graph import spin_until
 from benchmarks.harness import table
 from har_nodes.core.frames import Danger
 from har_nodes.ros.channels import ACTIVITIES, RAW_SKELETONS, new
@@ -18,13 +18,14 @@ PERIOD = 1 / 30
 
 
 def measure() -> str:
+    from support.cell import prompt_graph
     from support.safety import FAR, body, frames, write_robot
 
     people = {track: body(FAR, x=track) for track in range(2)}
     heard: dict[str, list[tuple[float, bool]]] = {"`safety/state`": [], "the twist_mux lock": []}
     states, locks = heard.values()
     delays: dict[str, list[float]] = {name: [] for name in heard}
-    with graph() as ros, TemporaryDirectory() as folder:
+    with prompt_graph() as ros, TemporaryDirectory() as folder:
         robot = write_robot(Path(folder), adapters={"twist_mux": True})
         ros.start("safety_supervisor", robot_file=robot, resume_delay=0.0, ramp_time=0.01)
         listen, now = ros.node.create_subscription, time.perf_counter

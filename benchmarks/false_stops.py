@@ -3,7 +3,6 @@
 Nobody falls or comes near, so any stop is false. MINUTES in the environment sets another length.
 """
 
-import math
 import os
 import sys
 import time
@@ -14,13 +13,12 @@ from typing import Any
 
 import numpy as np
 import psutil
+from sensor_msgs.msg import CameraInfo
 
-from benchmarks.graph import graph, spin_until
+from benchmarks.graph import spin_until
 from benchmarks.harness import table
 from har_nodes.recordings.messages import decode_time
 from har_nodes.ros.channels import ACTIVITIES
-from har_nodes.simulation import scripts
-from har_nodes.simulation.camera import film
 from rgbd_har.msg import SafetyState
 
 WARM_UP = 30.0  # seconds
@@ -32,9 +30,11 @@ class _Watch:
     def __init__(self, ros: Any, robots: Any) -> None:
         self.states, self.stops = Counter[int](), list[str]()
         self.delays, self.tracks = list[float](), set[int]()
+        self.sent, self.labelled = list[int](), set[int]()
         self.halts, self._moving, self._state, self._robots = 0, True, SafetyState.RUN, robots
         ros.node.create_subscription(SafetyState, "safety/state", self._decision, 100)
         ros.node.create_subscription(ACTIVITIES.message_type, ACTIVITIES.topic, self._labels, 100)
+        ros.node.create_subscription(CameraInfo, "/camera/depth/camera_info", self._frame, 100)
         ros.node.create_timer(0.02, self._look)
 
     def _decision(self, message: Any) -> None:
@@ -44,7 +44,11 @@ class _Watch:
         self._state = message.state
         self.states[message.state] += 1
 
+    def _frame(self, message: Any) -> None:
+        self.sent.append(decode_time(message.header.stamp))
+
     def _labels(self, message: Any) -> None:
+        self.labelled.add(decode_time(message.header.stamp))
         self.delays.append((time.time_ns() - decode_time(message.header.stamp)) / 1e6)
         self.tracks.update(each.track_id for each in message.activities)
 
@@ -55,23 +59,21 @@ class _Watch:
 
 
 def measure() -> str:
-    from support.cell import SENSOR, Cell
+    from support.cell import Cell, prompt_graph
 
     minutes = float(os.environ.get("MINUTES", 30))
-    frames = (shot.frame for shot in film(scripts.traffic(math.inf, per_hour=400), SENSOR))
-    with graph() as ros, TemporaryDirectory() as folder:
-        cell = Cell(ros, Path(folder), frames)
+    with prompt_graph() as ros, TemporaryDirectory() as folder:
+        cell = Cell(ros, Path(folder), "traffic")
         ros.wait(cell.robots.running)
         spin_until(ros, time.perf_counter() + WARM_UP)
         ros.wait(cell.robots.running)
-        watch, first, began = _Watch(ros, cell.robots), cell.camera.ticks, time.perf_counter()
+        watch, began = _Watch(ros, cell.robots), time.perf_counter()
         memory = []
         for tenth in range(1, 11):
             spin_until(ros, began + tenth * minutes * 6)
             memory.append([psutil.Process(p.pid).memory_info().rss for p in cell.nodes.values()])
-        cell.camera.timer.cancel()
-        sent, stops, halts = cell.camera.ticks - first, list(watch.stops), watch.halts
-        spin_until(ros, time.perf_counter() + 0.15)  # for the last labels
+    # Frames at either end may have been seen on only one of the two topics.
+    sent, stops, halts = set(watch.sent[15:-15]), watch.stops, watch.halts
     parts = np.array_split(watch.delays, 10)
     delays = [", ".join(f"{ms:.1f}" for ms in np.percentile(parts[n], (50, 95))) for n in (0, -1)]
     rows = [
@@ -80,7 +82,7 @@ def measure() -> str:
         ("stops of any robot, its own watchdog included", halts),
         ("decisions at full speed", f"{watch.states[SafetyState.RUN] / watch.states.total():.2%}"),
         ("decisions a second", f"{watch.states.total() / minutes / 60:.1f}"),
-        ("frames sent; labelled", f"{sent}; {len(watch.delays)}"),
+        ("frames sent; labelled", f"{len(sent)}; {len(sent & watch.labelled)}"),
         ("camera to label, median and 95th percentile, ms: first tenth; last", "; ".join(delays)),
         *(
             (f"`{name}`, MB: after the first tenth; at the end", f"{a:.1f}; {b:.1f}")

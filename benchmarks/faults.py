@@ -7,24 +7,26 @@ import os
 import random
 import sys
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.graph import graph, spin_until
+from benchmarks.graph import spin_until
 from benchmarks.harness import table
+
+PATIENCE = 30.0  # seconds to get back to full speed
 
 
 def measure() -> str:
-    from support.cell import Cell, pacing
+    from support.cell import Cell, prompt_graph
 
-    chance, seconds = random.Random(0), defaultdict(list)
-    with graph() as ros, TemporaryDirectory() as folder:
+    chance, seconds, stuck = random.Random(0), defaultdict(list), Counter[str]()
+    with prompt_graph() as ros, TemporaryDirectory() as folder:
         # Only the wait to resume is shortened; that has no part in a stop.
-        cell = Cell(ros, Path(folder), pacing(), resume_delay=0.3, ramp_time=0.1)
+        cell = Cell(ros, Path(folder), "pacing", resume_delay=0.3, ramp_time=0.1)
         for name in islice(cycle(cell.faults), int(os.environ.get("FAULTS", 200))):
             while not cell.robots.running():
                 ros.wait(cell.robots.running)
@@ -38,10 +40,17 @@ def measure() -> str:
                 if not cell.stopped(name):
                     seconds[name][-1] = np.inf
             print(time.strftime("%X"), f"{name}: {seconds[name][-1]:.3f} s", file=sys.stderr)
-        ros.wait(cell.robots.running)
+            try:
+                ros.wait(lambda: cell.state.state and cell.robots.running(), PATIENCE)
+            except TimeoutError:
+                stuck[name] += 1
+                print("no recovery:", cell.state.reason, file=sys.stderr)
+                cell.restart()
+            spin_until(ros, time.perf_counter() + chance.uniform(0.3, 0.5))
     seconds["**all**"] = [each for times in seconds.values() for each in times]
+    stuck["**all**"] = stuck.total()
     rows = [
-        (name, len(times), f"{np.median(times):.3f}", f"{max(times):.3f}")
+        (name, len(times), f"{np.median(times):.3f}", f"{max(times):.3f}", len(times) - stuck[name])
         for name, times in seconds.items()
     ]
-    return table(("fault", "times", "median s to the stop", "longest"), rows)
+    return table(("fault", "times", "median s to the stop", "longest", "recovered"), rows)

@@ -25,6 +25,7 @@ from har_nodes.ros.safety_channel import SAFETY
 from har_nodes.ros.silhouette_channel import SILHOUETTES
 from har_nodes.ros.subscription import NewestOnly
 from har_nodes.ros.tf import follow_transforms
+from har_nodes.ros.udp_only import avoid_shared_memory
 from har_nodes.safety.settings import SafetySettings
 from har_nodes.safety.supervisor import Frame, Supervisor
 
@@ -158,4 +159,5 @@ class SafetySupervisor(HarNode):
 
 
 def main() -> None:
+    avoid_shared_memory()
     spin(SafetySupervisor)

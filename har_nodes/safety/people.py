@@ -26,7 +26,7 @@ class People:
         self.lost: list[Person] = []
         self._robot, self._transforms = robot, transforms
         self._seen: dict[Source, dict[int, Person]] = {}
-        self._unplaced: dict[Source, list[int]] = {}
+        self._unplaced: dict[Source, dict[int, float]] = {}
         self._cameras: dict[str, Camera] = {}
 
     @property
@@ -34,9 +34,9 @@ class People:
         return [person for tracks in self._seen.values() for person in tracks.values()]
 
     @property
-    def unplaced(self) -> list[tuple[str, int]]:
-        """The cameras and tracks of those who came without one measured point."""
-        return [(at.camera, track) for at, tracks in self._unplaced.items() for track in tracks]
+    def unplaced(self) -> list[tuple[Source, int, float]]:
+        """Those who came without one measured point: their source, track, and since when."""
+        return [(at, *each) for at, tracks in self._unplaced.items() for each in tracks.items()]
 
     def observe(self, source: Source, frame: SkeletonFrame | SilhouetteFrame, now: float) -> None:
         """Take a source's frame. If that raises InputError, nothing has changed."""
@@ -62,7 +62,13 @@ class People:
                 person.place(fixed, pose, points, hands, now)
                 seen[track] = person
         self._seen[source] = seen
-        self._unplaced[source] = [track for track, _, _ in measured if track not in seen]
+        since = self._unplaced.get(source, {})
+        placed = {each.track for each in self.seen if each.source.camera == source.camera}
+        self._unplaced[source] = {
+            track: now if track in placed else since.get(track, now)
+            for track, _, _ in measured
+            if track not in seen
+        }
         for person in before.values():
             if not self._has_left(person, volume, invert(pose)):
                 person.lost, person.hands_age = True, math.inf

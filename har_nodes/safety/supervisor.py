@@ -141,14 +141,18 @@ class Supervisor:
             yield "starting"
         elif now - self._decided > self._settings.timeout:
             yield f"the supervisor stalled for {now - self._decided:.2f} s"
-        unplaced = self.people.unplaced + [
-            (camera, track)
-            for camera, labels in self._labels.items()
-            for track, since in labels.unplaced.items()
-            if now - since > self._settings.timeout  # a label may come before its skeleton
-        ]
-        for key in set(unplaced) - {person.key for person in self.people.seen}:
+        for key in set(self._unplaced(now)) - {person.key for person in self.people.seen}:
             yield f"{self._name(*key)} is in view, but has no measured position"
+
+    def _unplaced(self, now: float) -> Iterator[tuple[str, int]]:
+        """Tracks that some source cannot place. Another's news of them may be a timeout away."""
+        overdue = now - self._settings.timeout
+        for source, track, since in self.people.unplaced:
+            shapes = self.sources.get(f"{source.camera}silhouettes", source)
+            if shapes is source or since < overdue:
+                yield source.camera, track
+        for camera, labels in self._labels.items():
+            yield from ((camera, t) for t, since in labels.unplaced.items() if since < overdue)
 
     def _limits(self) -> Iterator[_Limit]:
         seen = self.people.seen

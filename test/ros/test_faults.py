@@ -1,17 +1,19 @@
 """Whatever breaks, the robots stop; when it is mended, they run again. See also benchmarks/."""
 
+import time
+
 import pytest
 
 pytest.importorskip("rclpy")
 pytest.importorskip("ai_edge_litert")
 
 from har_nodes.ros.pipeline import SUPERVISOR
-from support.cell import Cell, pacing
+from support.cell import Cell
 
 
 @pytest.mark.timeout(600)
 def test_every_fault_stops_the_robots_until_it_ends(ros, tmp_path):
-    cell = Cell(ros, tmp_path, pacing(), resume_delay=0.1, ramp_time=0.1, max_age=1.0)
+    cell = Cell(ros, tmp_path, "pacing", resume_delay=0.1, ramp_time=0.1, max_age=1.0)
     assert len(cell.faults) == 4 + 2 * 7
     for name, fault in cell.faults.items():
         print(name)
@@ -23,8 +25,8 @@ def test_every_fault_stops_the_robots_until_it_ends(ros, tmp_path):
                     lambda: "has been silent" in cell.state.reason or "stamp" in cell.state.reason
                 )
             # A busy machine can stop them too, so see that the stop holds.
-            until = cell.camera.ticks + 4
-            while cell.camera.ticks < until:
+            until = time.monotonic() + 0.2
+            while time.monotonic() < until:
                 ros.executor.spin_once(0.02)
                 assert cell.stopped(name)
     ros.wait(cell.robots.running)

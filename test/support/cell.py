@@ -1,25 +1,27 @@
 """A whole cell: a simulated camera, every node in a process of its own, and stand-in robots."""
 
+import os
 import signal
-from contextlib import contextmanager
+import sys
+from contextlib import closing, contextmanager
 from functools import partial
-from itertools import cycle
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
+import rclpy
+from std_msgs.msg import String
 
-from har_nodes.recordings.messages import encode_time
-from har_nodes.recordings.rgbd_messages import encode_image, encode_info
-from har_nodes.ros.channels import new
+from har_nodes.core.files import resource
+from har_nodes.ros.channels import LATCHED
 from har_nodes.ros.pipeline import SUPERVISOR, Pipeline, live
-from har_nodes.simulation.actor import Actor
-from har_nodes.simulation.camera import Sensor, film
-from har_nodes.simulation.scene import Scene
+from har_nodes.ros.udp_only import avoid_shared_memory, profile_variable
 from rgbd_har.msg import SafetyState
+from support import camera_process
 from support.robots import ALL_ADAPTERS, Robots
+from support.ros import Graph
 from support.safety import CAMERA, write_robot
 
-SENSOR = Sensor(width=320, height=240, rate=15)
 #: The robot stands behind the camera, so that nobody in view is near enough to slow it.
 ROBOT = {
     "volume": [{"frame": "world", "at": [-2.0, 0, 0.7], "radius": 0.5}],
@@ -28,59 +30,41 @@ ROBOT = {
 }
 
 
-def pacing():
-    """Endless frames of one person who walks to and fro."""
-    scene = Scene([Actor(1, (3.5, -0.8), 90).walk((3.5, 0.8))])
-    frames = [shot.frame for shot in film(scene, SENSOR)]
-    return cycle(frames + frames[-2:0:-1])
+def start_camera(ros, scene):
+    """The driver gets the larger shared memory that the docs advise."""
+    path = f"PYTHONPATH={os.pathsep.join(sys.path)}"
+    profile = (
+        f"{profile_variable()}={ros.env.get(profile_variable(), resource('config/fastdds.xml'))}"
+    )
+    return ros.run("env", path, profile, sys.executable, "-m", camera_process.__name__, scene)
 
 
-class Camera:
-    """Publishes `frames` with the time of day, unless a `fault` is set."""
+@contextmanager
+def prompt_graph():
+    """A graph whose client, like the supervisor, is never held up by shared memory.
 
-    FAULTS = ("cut the camera", "blank the depth", "repeat one frame", "loop the bag")
-
-    def __init__(self, ros, frames):
-        self.fault, self.ticks = None, 0
-        self._node, self._frames, self._publishers = ros.node, frames, {}
-        self._next, self._last = next(frames), None
-        self.timer = ros.node.create_timer(1 / SENSOR.rate, self._tick)
-
-    def _tick(self):
-        frame, stamp = self._next, self._node.get_clock().now().nanoseconds
-        if self.fault == "repeat one frame":
-            frame, stamp = self._last
-        elif self.fault == "loop the bag":
-            stamp -= 20 * 10**9
-        self._last = frame, stamp
-        depth = 0 * frame.depth if self.fault == "blank the depth" else frame.depth
-        if self.fault != "cut the camera":
-            self._publish("/camera/depth/camera_info", encode_info(frame, new), stamp)
-            self._publish("/camera/color/camera_info", encode_info(frame, new), stamp)
-            self._publish("/camera/color/image_raw", encode_image(frame, frame.color, new), stamp)
-            self._publish("/camera/depth/image_raw", encode_image(frame, depth, new), stamp)
-        self.ticks += 1
-        self._next = next(self._frames)
-
-    def _publish(self, topic, message, stamp):
-        if topic not in self._publishers:
-            self._publishers[topic] = self._node.create_publisher(type(message), topic, 5)
-        message.header.stamp = encode_time(stamp, new)
-        self._publishers[topic].publish(message)
+    For timing only: Fast DDS reads a profile once, so this must be its process's first graph.
+    """
+    init = rclpy.init
+    with patch("rclpy.init", lambda **options: avoid_shared_memory() or init(**options)):
+        graph = Graph()
+    with closing(graph):
+        yield graph
 
 
 class Cell:
     """`settings` are the supervisor's. `faults` maps each name to a context that holds it."""
 
-    def __init__(self, ros, folder, frames, **settings):
+    def __init__(self, ros, folder, scene, **settings):
         pipeline = Pipeline(camera="generic", robot_file=str(write_robot(folder, **ROBOT)))
-        self.ros, self.robots, self.camera = ros, Robots(ros.node), Camera(ros, frames)
+        self.ros, self.robots, self.camera = ros, Robots(ros.node), start_camera(ros, scene)
+        self._fault = ros.node.create_publisher(String, camera_process.FAULT_TOPIC, LATCHED)
         self.state = SafetyState()
         ros.node.create_subscription(
             SafetyState, "safety/state", partial(setattr, self, "state"), 100
         )
         self._commands, self.nodes = {}, {}
-        self.faults = {name: partial(self._break_camera, name) for name in Camera.FAULTS}
+        self.faults = {name: partial(self._break_camera, name) for name in camera_process.FAULTS}
         for spec in live(pipeline):
             name = spec.executable
             spec.parameters.update(settings if name == SUPERVISOR else {})
@@ -94,11 +78,16 @@ class Cell:
         dead = fault.endswith(SUPERVISOR)
         return self.robots.stopped_by_watchdogs() if dead else self.robots.stopped()
 
+    def restart(self):
+        for name in self.nodes:
+            with self._kill(name):
+                pass
+
     @contextmanager
     def _break_camera(self, fault):
-        self.camera.fault = fault
+        self._fault.publish(String(data=fault))
         yield
-        self.camera.fault = None
+        self._fault.publish(String())
 
     @contextmanager
     def _freeze(self, name):

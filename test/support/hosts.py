@@ -18,7 +18,7 @@ from unittest.mock import patch
 from har_nodes.ros.isolation import PrivateDomain
 from har_nodes.ros.pipeline import SUPERVISOR, Pipeline, live
 from rgbd_har.msg import SafetyState
-from support.cell import ROBOT, Camera, pacing
+from support.cell import ROBOT, start_camera
 from support.robots import Robots
 from support.ros import Graph
 from support.safety import write_robot
@@ -73,7 +73,7 @@ def _camera(ros, *_):
     pipeline = Pipeline(camera="generic", supervisor=False)
     for spec in live(pipeline):
         ros.run(spec.executable, *pipeline.ros_arguments(), *spec.ros_arguments())
-    Camera(ros, pacing())
+    start_camera(ros, "pacing")
     os.set_blocking(sys.stdin.fileno(), False)
     ros.wait(lambda: sys.stdin.buffer.raw.read(1) == b"", timeout=3600)
 
