@@ -36,6 +36,7 @@ def compare(bags: list[Path], light: Callable[[Array], Array | None]) -> tuple[A
         times = np.array([frame.stamp - truth[0].stamp for frame in truth])
         frames, tracker = list(read_rgbd(bag)), SilhouetteTracker()
         for frame in frames:
+            assert frame.color is not None
             people = tracker(replace(frame, color=light(frame.color))).silhouettes
             person = max(people, key=lambda each: each.mask.sum())
             kinect = truth[np.abs(times - (frame.stamp - frames[0].stamp)).argmin()].positions[0]
