@@ -98,9 +98,7 @@ def _variants(recipe: Recipe, compare: Sequence[str]) -> list[dict[str, str]]:
 
 def _text(result: Evaluation) -> str:
     scores = result.scores()
-    figures = list(summary.headline(scores).items())
-    for share, right in scores.get("early", {}).items():
-        figures.append((f"after {float(share):.0%} of a clip", f"{right:.1%}"))
+    figures = list((summary.headline(scores) | summary.early(scores)).items())
     subjects = summary.count(len(scores["subjects"]), "subject")
     parts = [
         f"{result.recipe.method} on {result.recipe.input}, {result.protocol}, {subjects}",

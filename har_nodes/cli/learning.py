@@ -22,7 +22,13 @@ from har_nodes.skeleton.joint_sets import JOINT_SETS
 
 _OPTIONS: list[Callable[[Any], Any]] = [
     click.argument("datasets", metavar="DATASET...", nargs=-1, required=True, type=PATH),
-    click.option("--method", type=click.Choice(list(METHODS)), default="pooled", show_default=True),
+    click.option(
+        "--method",
+        type=click.Choice(list(METHODS)),
+        default="pooled",
+        show_default=True,
+        help="pooled is made for robots; the others are from papers.",
+    ),
     click.option(
         "--input",
         type=click.Choice([SKELETONS, SILHOUETTES]),
@@ -31,9 +37,15 @@ _OPTIONS: list[Callable[[Any], Any]] = [
     click.option(
         "--label-map", type=PATH, help="A YAML file with lines of 'old: new' or 'old: drop'."
     ),
-    click.option("--joints", type=click.Choice(list(JOINT_SETS)), help="[default: all]"),
-    click.option("--classifier", type=click.Choice(list(CLASSIFIERS)), help="dsd. [default: svm]"),
-    click.option("--descriptor", type=click.Choice(list(PARTS)), help="dsd. [default: both]"),
+    click.option(
+        "--joints",
+        type=click.Choice(list(JOINT_SETS)),
+        help="Use only these joints. [default: all]",
+    ),
+    click.option(
+        "--classifier", type=click.Choice(list(CLASSIFIERS)), help="For dsd. [default: svm]"
+    ),
+    click.option("--descriptor", type=click.Choice(list(PARTS)), help="For dsd. [default: both]"),
     click.option(
         "--set",
         "assignments",

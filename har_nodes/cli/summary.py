@@ -44,6 +44,11 @@ def headline(scores: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
+def early(scores: Mapping[str, Any]) -> dict[str, str]:
+    """The accuracy after each share of a clip."""
+    return {f"after {float(x):.0%}": f"{right:.1%}" for x, right in scores.get("early", {}).items()}
+
+
 def class_rows(scores: Mapping[str, Any]) -> list[list[object]]:
     """A header, and a row for each true label."""
     header: list[object] = ["label", "clips" if "clips" in scores else "instants"]
@@ -55,7 +60,8 @@ def class_rows(scores: Mapping[str, Any]) -> list[list[object]]:
 
 def comparison_rows(runs: Sequence[tuple[Mapping[str, str], Evaluation]]) -> list[Sequence[str]]:
     """A header, and a row for each of several evaluations with the settings that tell it apart."""
-    rows = [{**settings, **headline(result.scores())} for settings, result in runs]
+    scored = [(settings, result.scores()) for settings, result in runs]
+    rows = [{**settings, **headline(scores), **early(scores)} for settings, scores in scored]
     return [tuple(rows[0]), *(tuple(row.values()) for row in rows)]
 
 

@@ -30,6 +30,8 @@ def read_danger(path: Path | str | None = None) -> dict[str, Danger]:
                 raise InputError(f"{path}: {UNKNOWN} is always caution")
             if patterns.setdefault(pattern, level) != level:
                 raise InputError(f"{path}: '{pattern}' has two levels")
+    if not patterns:  # or a failed export would quietly make a fall mere caution
+        raise InputError(f"{path}: names no label; expected lines such as 'fall*: danger'")
     return patterns
 
 

@@ -41,6 +41,7 @@ def test_labels_may_be_listed_under_their_level(file):
     [
         ("walk: dangr", "did you mean 'danger'"),
         ("saef: [walk]", "did you mean 'safe'"),
+        ("", "names no label"),
         ("walk:", "walk: no level"),
         ("safe: [off]", "put it in quotes"),
         ("safe: [walk]\ndanger: [Walk]", "two levels"),

@@ -12,14 +12,18 @@ from matplotlib.ticker import PercentFormatter
 from har_nodes.cli.report.markup import Html, tag
 from har_nodes.recognition.evaluation.scores import Verdict, accuracy, reliability
 
+DPI = 150
+
 
 def image(figure: Figure, description: str) -> Html:
     for text in figure.findobj(Text):
         text.set_text(text.get_text().replace("$", r"\$"))  # a label is never a formula
     buffer = BytesIO()
-    figure.savefig(buffer, format="png", dpi=150, bbox_inches="tight")
-    source = f"data:image/png;base64,{b64encode(buffer.getvalue()).decode()}"
-    return tag("img", src=source, alt=description, width=round(100 * figure.get_figwidth()))
+    figure.savefig(buffer, format="png", dpi=DPI, bbox_inches="tight")
+    png = buffer.getvalue()
+    width = int.from_bytes(png[16:20], "big") * 100 // DPI  # shown at 100 pixels an inch
+    source = f"data:image/png;base64,{b64encode(png).decode()}"
+    return tag("img", src=source, alt=description, width=width)
 
 
 def early(runs: Mapping[str, Mapping[float, Sequence[Verdict]]]) -> Html:
