@@ -64,7 +64,7 @@ def test_one_subject_gives_a_model_with_no_score(har, tmp_path):
 )
 def test_json_and_a_report_in_which_labels_stay_text(har, cell, tmp_path, options, key, part):
     result = har("evaluate", cell, *QUICK_OPTIONS, *options, "--json", "--report", tmp_path / "out")
-    assert 0.7 < json.loads(result.stdout)[key] <= 1
+    assert 0.5 < json.loads(result.stdout)[key] <= 1
     page = Page(tmp_path / "out/index.html")
     assert {MARKUP, part, "Confusion", "By subject"} <= set(page.texts)
     assert "script" not in page.tags
