@@ -30,8 +30,8 @@ FORGET = 0.1  # metres a second by which the remembered height before a fall sin
 @dataclass(frozen=True)
 class DecisionSettings(Settings):
     averaging: float = setting(0.2, "Seconds over which probabilities are averaged.", (0, 10))
-    enter: float = setting(0.75, "The probability at which a label begins.", (0, 1))
-    alarm: float = setting(0.9, "The probability at which a fall begins.", (0, 1))
+    enter: float = setting(0.7, "The probability at which a label begins.", (0, 1))
+    alarm: float = setting(0.75, "The probability at which a fall begins.", (0, 1))
     leave: float = setting(0.35, "The probability below which it ends.", (0, 1))
     dwell: float = setting(0.4, "Seconds that a label stands, unless a fall follows.", (0, 10))
     lasting: str = setting("fall*", "The labels that last while the person stays down.")

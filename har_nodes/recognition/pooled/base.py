@@ -23,8 +23,10 @@ from har_nodes.recognition.pooled.teacher import Teacher
 from har_nodes.skeleton.timeline import resample
 
 CLIP_COPIES = 4  # of each clip: as it is, mirrored, and both of those changed
-VARIANTS = 12  # of each take, for streams
+VARIANTS = 10  # of each take, for streams
 SPEEDS = 1.3  # a variant is up to this much faster or slower
+HARMLESS = 3  # more variants of a take with a fall, in which it is too slow or too shallow
+SLOW_MOTION = 0.4
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,10 @@ class PooledMethod(Method):
         With `change`, they are as some other camera or tracker might have seen them.
         """
 
+    def cushion(self, samples: Array) -> Array | None:
+        """The same motion with half the descent, as onto a seat, if this input allows that."""
+        return None
+
     def scorer(self, model: Model) -> Callable[[DescriptorFrame], Array]:
         return Scorer(model.arrays, self.recipe.width)
 
@@ -101,8 +107,7 @@ class PooledMethod(Method):
                     labelled.append((Clip(row, interval.start, interval.end), interval.label))
                     cuts += [self._clip(part, copy, rng) for copy in range(CLIP_COPIES)]
             if not clips_only:
-                count = VARIANTS if len(motion.times) else 0
-                variants.append([self._variant(motion, copy, rng) for copy in range(count)])
+                variants.append(self._variants(take, motion, rng) if len(motion.times) else [])
         if not cuts:
             raise InputError(f"{takes[0].source}: nobody can be made out in any labelled interval")
         features = np.concatenate(
@@ -175,8 +180,16 @@ class PooledMethod(Method):
             :, :-1
         ]
 
-    def _variant(self, motion: Motion, copy: int, rng: np.random.Generator) -> Variant:
-        times, samples = motion.ticks(SPEEDS ** rng.uniform(-1, 1) if copy else 1)
-        mirrored = self.settings.mirror and copy % 2 == 1
-        channels = self.channels(samples, mirrored, rng if copy > 1 else None)
-        return Variant(times, channels, mirrored)
+    def _variants(self, take: Take, motion: Motion, rng: np.random.Generator) -> list[Variant]:
+        falls = self.settings.falls_among([interval.label for interval in take.intervals])
+        variants = []
+        for copy in range(VARIANTS + HARMLESS * bool(falls)):
+            times, samples = motion.ticks(SPEEDS ** rng.uniform(-1, 1) if copy else 1)
+            harmless = copy >= VARIANTS
+            if harmless:
+                gentle = self.cushion(samples) if copy > VARIANTS else None
+                times, samples = motion.ticks(SLOW_MOTION) if gentle is None else (times, gentle)
+            mirrored = self.settings.mirror and copy % 2 == 1
+            channels = self.channels(samples, mirrored, rng if copy > 1 else None)
+            variants.append(Variant(times, channels, mirrored, harmless))
+        return variants

@@ -23,6 +23,7 @@ class Variant(NamedTuple):
     times: Array  # (ticks,) the take's own seconds
     channels: Array  # (ticks, channels)
     mirrored: bool
+    harmless: bool = False  # its falls were made so gentle that they are none
 
 
 @dataclass(eq=False)
@@ -63,8 +64,12 @@ class Stream(NamedTuple):
     births: Array  # (ticks,) the tick at which the track began
 
     @classmethod
-    def of(cls, lessons: Sequence[Lesson], images: Array, rng: np.random.Generator) -> "Stream":
-        """One variant of each lesson; `images` has each target's twin in a mirror."""
+    def of(
+        cls, lessons: Sequence[Lesson], images: Array, eased: Array, rng: np.random.Generator
+    ) -> "Stream":
+        """One variant of each lesson. Targets become their `images` in a mirrored variant, and
+        are `eased` in a harmless one.
+        """
         channels: list[Array] = []
         targets, births = [], []
         length = birth = 0
@@ -82,6 +87,7 @@ class Stream(NamedTuple):
             else:
                 birth = length
             goals = lesson.targets_of(variant)
+            goals = eased[goals] if variant.harmless else goals
             channels += [bridge, own]
             targets += [np.full(len(bridge), IGNORED), images[goals] if variant.mirrored else goals]
             births.append(np.full(len(bridge) + len(own), birth))

@@ -50,6 +50,10 @@ class Pooled(PooledMethod):
         joints = perturb.mirror(samples) if mirrored else samples
         return self._channels.of_sequence(_elsewhere(joints, change) if change else joints, RATE)
 
+    def cushion(self, samples: Array) -> Array:
+        hips = samples[:, Joint.HIP_CENTER, None]
+        return samples - (hips - hips[0]) * np.float32([0, 0.5, 0])
+
 
 def _elsewhere(joints: Array, rng: np.random.Generator) -> Array:
     """Clean joints (ticks, 20, 3) as some other camera and tracker might give them."""

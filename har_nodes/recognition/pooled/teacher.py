@@ -13,21 +13,20 @@ from har_nodes.recognition.pooled.stream import RATE, forward, pool
 
 BATCH = 256
 CHUNK = 32  # windows pooled at once, which stay in the processor's cache
-PASSES = 10  # over the data, within these numbers of steps:
-MIN_STEPS, MAX_STEPS = 200, 1600
+PASSES = 12  # over the data, within these numbers of steps:
+MIN_STEPS, MAX_STEPS = 200, 1500
 LEARNING_RATE = 3e-3
-BALANCE = 0.25  # 0 samples labels as they come, 1 equally often
+BALANCE = 0.2  # 0 samples labels as they come, 1 equally often
 DOUBT = 0.01  # the share of each target that is spread over all labels
 
 DRAFT = 0.2  # the share of the steps for the network that finds lead-ins
 PEAK = 0.9  # a lead-in ends where the clip's label has this share of its best probability
 FALL_TICKS = 5 * RATE // 2  # after these, someone who fell looks like anyone who lies
 
-STRANGE = 0.25  # the share of made-up `unknown` motion, where the takes have no real one
+STRANGE = 0.3  # the share of made-up `unknown` motion, where the takes have no real one
 REBORN = 0.1  # the share of windows whose track began a moment ago
 GAIN = 0.15  # how much wider or narrower people move, as a log's standard deviation
 SHIFT = 0.03  # and how much their poses differ, in the channels' unit
-SEED = 0
 
 
 class Teacher:
@@ -37,7 +36,9 @@ class Teacher:
         self._lessons, self._falls = lessons, list(falls)
         self._unknown = len(images)
         self._images = np.append(images, [self._unknown, IGNORED])
-        self._rng = np.random.default_rng(SEED)
+        self._eased = np.full(len(self._images), IGNORED)
+        self._eased[self._falls] = self._unknown
+        self._rng = np.random.default_rng(0)
 
     def teach(self, effort: float) -> list[list[Array]]:
         """The trained layers."""
@@ -96,7 +97,9 @@ class Teacher:
         goals = np.eye(outputs, dtype=np.float32) * (1 - DOUBT) + DOUBT / outputs
         while True:
             order = rng.permutation(len(self._lessons))
-            stream = Stream.of([self._lessons[index] for index in order], self._images, rng)
+            stream = Stream.of(
+                [self._lessons[index] for index in order], self._images, self._eased, rng
+            )
             ticks = np.flatnonzero(stream.targets != IGNORED)
             if not len(ticks):  # every take was drawn in a mirror, where its label has no twin
                 continue
