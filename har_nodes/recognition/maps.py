@@ -60,7 +60,7 @@ def draw_u_matrices(weights: Array, labels: Sequence[str]) -> Any:
         panel.set_axis_off()
     for panel, matrix, label in zip(panels, matrices, labels, strict=False):
         image = panel.imshow(matrix, vmin=0, vmax=matrices.max())
-        panel.set_title(label, fontsize=9, parse_math=False)
+        panel.set_title(label, fontsize=9)
     figure.colorbar(image, ax=list(panels), label="distance to neighbours")
     return figure
 

@@ -17,6 +17,7 @@ from har_nodes.simulation.body import Body
 from har_nodes.simulation.camera import Sensor, film
 from har_nodes.simulation.scene import Scene, Viewpoint
 from har_nodes.vision.silhouettes import SilhouetteTracker
+from support.frames import read_rows
 
 METHODS = ("som", "r-transform", "pooled")
 MOVES = {
@@ -157,3 +158,13 @@ def test_the_report_on_real_bags_has_u_matrices_and_a_timeline(har, data, tmp_pa
     page = next(report.glob("*.html")).read_text()
     assert "U-matrices" in page
     assert "Timeline" in page
+
+
+def test_the_nodes_label_a_real_bag_as_har_recognize_does(har, ros, data, tmp_path):
+    model("som").save(tmp_path / "som.npz")
+    bag, options = data / "utd_depth/a03_s01_t1.mcap", ("--model", tmp_path / "som.npz", "--csv")
+    har("recognize", bag, *options, tmp_path / "offline.csv")
+    har("run", "--replay", bag, *options, tmp_path / "nodes.csv", timeout=120)
+    rows = read_rows(tmp_path / "nodes.csv")
+    assert rows == read_rows(tmp_path / "offline.csv")
+    assert rows[-1]["label"] == "wave"
