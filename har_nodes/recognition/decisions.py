@@ -77,7 +77,7 @@ class Decider:
         self._lasting = self.settings.falls_among(labels)
         self._roster = Roster()
         self._people: list[_Person] = []
-        self._average = np.zeros((0, len(self._names)), np.float32)
+        self._average: Array = np.zeros((0, len(self._names)), np.float32)
 
     def __call__(self, frame: DescriptorFrame, probabilities: Array) -> ActivityFrame:
         """`probabilities` is (people, labels + 1), `unknown` last; NaN for no verdict."""

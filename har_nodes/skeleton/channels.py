@@ -61,13 +61,13 @@ _DISTANCES = (
 _STANDS_FOR = {J.FOOT_LEFT: J.ANKLE_LEFT, J.FOOT_RIGHT: J.ANKLE_RIGHT}
 
 # From the level part of the line to the person's left, to the axes left, down and forward.
-_TO_AXES = np.zeros((3, 3, 3), np.float32)
+_TO_AXES: Array = np.zeros((3, 3, 3), np.float32)
 _TO_AXES[0, 0, 0] = _TO_AXES[2, 2, 0] = _TO_AXES[2, 0, 2] = 1
 _TO_AXES[0, 2, 2] = -1
 _TO_AXES = _TO_AXES.reshape(3, 9)
-_DOWN = np.diag(np.float32([0, 1, 0])).ravel()
-_LEVEL = np.float32([[1], [0], [1]])
-_UP = -np.outer(_NECK, np.float32([0, 1, 0])).reshape(-1, 1)
+_DOWN = np.diag(np.array([0, 1, 0], np.float32)).ravel()
+_LEVEL = np.array([[1], [0], [1]], np.float32)
+_UP = -np.outer(_NECK, np.array([0, 1, 0], np.float32)).reshape(-1, 1)
 
 
 def _pairs(text: str, joints: Collection[J]) -> list[Array]:

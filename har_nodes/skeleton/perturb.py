@@ -37,7 +37,7 @@ def tilt(joints: Array, degrees: float) -> Array:
 
 def mirror(joints: Array) -> Array:
     """As done with the other hand."""
-    return joints[..., MIRROR, :] * np.float32([-1, 1, 1])
+    return joints[..., MIRROR, :] * np.array([-1, 1, 1], np.float32)
 
 
 def hide(joints: Array, hidden: Sequence[J]) -> Array:

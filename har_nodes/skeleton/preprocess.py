@@ -43,9 +43,11 @@ class Preprocessor:
         self._roster = Roster()
         self._ring = Ring(MAX_SAMPLES, 3 * len(Joint))
         self._steps: deque[int] = deque(maxlen=MAX_SAMPLES - 1)  # milliseconds, newest first
-        self._bones = np.zeros((0, len(Joint), 3), np.float32)  # the latest usable, unsmoothed
-        self._raw = self._bones.copy()  # the latest, usable or not
-        self._unseen = np.zeros(0)  # seconds since each row's last usable skeleton
+        self._bones: Array = np.zeros(
+            (0, len(Joint), 3), np.float32
+        )  # the latest usable, unsmoothed
+        self._raw: Array = self._bones.copy()  # the latest, usable or not
+        self._unseen: Array = np.zeros(0)  # seconds since each row's last usable skeleton
         self._all_seen = False
 
     def __call__(self, frame: SkeletonFrame) -> SkeletonFrame:

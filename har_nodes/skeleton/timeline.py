@@ -71,7 +71,7 @@ class Ring:
     def __init__(self, length: int, channels: int) -> None:
         self._length = length
         self._end = length
-        self._samples = np.zeros((0, 2 * length, channels), np.float32)
+        self._samples: Array = np.zeros((0, 2 * length, channels), np.float32)
 
     def push(self, values: Array) -> None:
         if self._end == 2 * self._length:
@@ -101,7 +101,7 @@ class History:
         self.changed = False  # whether the latest frame added a tick or moved a row
         self._rate, self._length = rate, length
         self._ring = Ring(length, channels)
-        self._latest = np.zeros((0, channels), np.float32)
+        self._latest: Array = np.zeros((0, channels), np.float32)
         self._elapsed = self._ticks = 0
 
     def __call__(self, stamp: int, tracks: tuple[int, ...], values: Array) -> Array:

@@ -61,7 +61,7 @@ class Clip(NamedTuple):
 class Prepared:
     takes: Sequence[Take]
     motions: list[Motion]
-    clips: list[tuple[Clip, str]]  # with labels; each has CLIP_COPIES rows in the ridge
+    cuts: list[tuple[Clip, str]]  # with labels; each has CLIP_COPIES rows in the ridge
     index: dict[Clip, int]
     ridge: clips.Ridge
     variants: list[list[Variant]] | None  # of each take, unless only clips are wanted
@@ -95,7 +95,7 @@ class PooledMethod(Method):
         return Scorer(model.arrays, self.recipe.width)
 
     def prepare(self, takes: Sequence[Take], clips_only: bool) -> Prepared:
-        motions, labelled, cuts = [], [], []
+        motions, labelled, copies = [], [], []
         variants: list[list[Variant]] = []
         for row, take in enumerate(progress(takes, "Describing", "take")):
             rng = np.random.default_rng(row)
@@ -105,13 +105,13 @@ class PooledMethod(Method):
                 part = motion.between(interval.start, interval.end)
                 if len(part.times):
                     labelled.append((Clip(row, interval.start, interval.end), interval.label))
-                    cuts += [self._clip(part, copy, rng) for copy in range(CLIP_COPIES)]
+                    copies += [self._clip(part, copy, rng) for copy in range(CLIP_COPIES)]
             if not clips_only:
                 variants.append(self._variants(take, motion, rng) if len(motion.times) else [])
-        if not cuts:
+        if not copies:
             raise InputError(f"{takes[0].source}: nobody can be made out in any labelled interval")
         features = np.concatenate(
-            [clips.describe(cuts[i : i + 64]) for i in range(0, len(cuts), 64)]
+            [clips.describe(copies[i : i + 64]) for i in range(0, len(copies), 64)]
         )
         index = {clip: number for number, (clip, _) in enumerate(labelled)}
         ridge = clips.Ridge(features)
@@ -123,13 +123,13 @@ class PooledMethod(Method):
     def fit(self, prepared: Prepared, rows: Sequence[int]) -> Model:
         takes, chosen = prepared.takes, set(rows)
         names = sorted({interval.label for row in rows for interval in takes[row].intervals})
-        numbers = np.array([i for i, (clip, _) in enumerate(prepared.clips) if clip.row in chosen])
+        numbers = np.array([i for i, (clip, _) in enumerate(prepared.cuts) if clip.row in chosen])
         if not len(numbers):
             raise InputError(f"{takes[0].source}: nobody can be made out in the training takes")
-        labels = np.array([names.index(prepared.clips[i][1]) for i in numbers])
-        subjects = np.array([takes[prepared.clips[i][0].row].subject for i in numbers])
+        labels = np.array([names.index(prepared.cuts[i][1]) for i in numbers])
+        subjects = np.array([takes[prepared.cuts[i][0].row].subject for i in numbers])
 
-        images = np.full(len(names), -1)
+        images: Array = np.full(len(names), -1)
         if self.settings.mirror:
             plain, mirrored = (prepared.ridge.features[numbers * CLIP_COPIES + i] for i in (0, 1))
             images = mirror_images(names, labels, plain, mirrored)

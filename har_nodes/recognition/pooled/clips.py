@@ -118,7 +118,9 @@ class Ridge:
         return weights, prior - centre @ weights
 
 
-def fit_head(ridge: Ridge, rows: Array, labels: Array, groups: Array, count: int) -> dict:
+def fit_head(
+    ridge: Ridge, rows: Array, labels: Array, groups: Array, count: int
+) -> dict[str, Array]:
     """The head's arrays. Its confidence is fitted on a third of the `groups` (subjects)."""
     weights, bias = ridge.fit(rows, labels, count)
     held = np.isin(groups, np.unique(groups)[1::3])

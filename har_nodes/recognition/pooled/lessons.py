@@ -74,7 +74,7 @@ class Stream(NamedTuple):
         targets, births = [], []
         length = birth = 0
         for lesson in lessons:
-            variant = lesson.variants[rng.integers(len(lesson.variants))]
+            variant = lesson.variants[int(rng.integers(len(lesson.variants)))]
             own = variant.channels.copy()
             own[:, -1] += (channels[-1][-1, -1] if channels else 0) - own[
                 0, -1
@@ -92,7 +92,7 @@ class Stream(NamedTuple):
             targets += [np.full(len(bridge), IGNORED), images[goals] if variant.mirrored else goals]
             births.append(np.full(len(bridge) + len(own), birth))
             length += len(births[-1])
-        return cls(*map(np.concatenate, (channels, targets, births)))
+        return cls(np.concatenate(channels), np.concatenate(targets), np.concatenate(births))
 
 
 def windows(channels: Array, ends: Array, births: Array) -> Array:

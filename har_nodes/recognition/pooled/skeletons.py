@@ -52,7 +52,7 @@ class Pooled(PooledMethod):
 
     def cushion(self, samples: Array) -> Array:
         hips = samples[:, Joint.HIP_CENTER, None]
-        return samples - (hips - hips[0]) * np.float32([0, 0.5, 0])
+        return samples - (hips - hips[0]) * np.array([0, 0.5, 0], np.float32)
 
 
 def _elsewhere(joints: Array, rng: np.random.Generator) -> Array:

@@ -68,7 +68,7 @@ class Scorer:
             for layer in range(LAYERS)
         ]
         self._history = History(RATE, WINDOW, width)
-        self._latest = np.zeros((0, len(self._layers[-1][1])), np.float32)
+        self._latest: Array = np.zeros((0, len(self._layers[-1][1])), np.float32)
 
     def __call__(self, frame: DescriptorFrame) -> Array:
         channels = frame.values

@@ -44,7 +44,7 @@ class Teacher:
         """The trained layers."""
         targets = np.concatenate([lesson.targets for lesson in self._lessons])
         targets = targets[targets != IGNORED]
-        if not len(targets):
+        if all((x.targets_of(x.variants[0]) == IGNORED).all() for x in self._lessons):
             raise InputError("nothing to learn: every usable frame is in a dropped interval")
         steps = effort * np.clip(PASSES * len(targets) / BATCH, MIN_STEPS, MAX_STEPS)
         if any(lesson.loose.any() for lesson in self._lessons):
