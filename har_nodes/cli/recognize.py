@@ -21,6 +21,7 @@ from har_nodes.recordings.datasets import follow
 @click.command()
 @click.argument("recordings", metavar="RECORDING...", nargs=-1, required=True)
 @model_option
+@click.option("--danger-file", type=PATH, help="Danger levels that override the model's.")
 @click.option("--clip", is_flag=True, help="Give each recording one label: the best trained one.")
 @click.option("--csv", type=PATH, help="Write every label to this file.")
 @click.option("--video", type=PATH, help="Draw the recording and its labels to an .mp4 or .avi.")
@@ -28,6 +29,7 @@ from har_nodes.recordings.datasets import follow
 def command(
     recordings: tuple[str, ...],
     model: Path | None,
+    danger_file: Path | None,
     clip: bool,
     csv: Path | None,
     video: Path | None,
@@ -51,11 +53,11 @@ def command(
         for name in recordings:
             timeline = Timeline(name, write)
             if clip:
-                _label_clip(name, trained, topics, timeline)
+                _label_clip(name, trained, danger_file, topics, timeline)
                 continue
             if len(recordings) > 1:
                 click.echo(name)
-            moments = offline.recognize(Path(name), trained, topics, images=bool(video))
+            moments = offline.recognize(Path(name), trained, topics, bool(video), danger_file)
             _label_stream(name, _filmed(moments, video) if video else moments, timeline)
 
 
@@ -77,12 +79,14 @@ def _label_stream(name: str, moments: Iterable[offline.Moment], timeline: Timeli
         click.echo(f"{name}: nobody was seen", err=True)
 
 
-def _label_clip(name: str, model: Model, topics: BagTopics, timeline: Timeline) -> None:
+def _label_clip(
+    name: str, model: Model, danger_file: Path | None, topics: BagTopics, timeline: Timeline
+) -> None:
     frames = list(offline.read_frames(Path(name), model.recipe.input, topics))
     own = follow(frames, None, name, "leave out --clip")
     label, confidence = classify_clip(model, own)
     activity = Activity(
-        own[0].tracks[0], label, confidence, danger_levels(model)[label], own[0].stamp
+        own[0].tracks[0], label, confidence, danger_levels(model, danger_file)[label], own[0].stamp
     )
     timeline.record((own[-1].stamp - frames[0].stamp) / SECOND, activity)
     click.echo(f"{name}  {describe(activity)}")

@@ -11,7 +11,7 @@ import numpy as np
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND, Array, SkeletonFrame
-from har_nodes.core.joints import JOINT_NAMES
+from har_nodes.core.joints import JOINT_NAMES, Joint
 from har_nodes.core.limits import MAX_PEOPLE, MAX_RANGE
 from har_nodes.recordings.messages import SKELETON_ARRAY, decode_skeletons, encode_skeletons
 from har_nodes.recordings.tables import Table, open_table, write_table
@@ -25,6 +25,7 @@ _POSITIONS = [f"{joint}_{axis}" for joint in JOINT_NAMES for axis in "xyz"]
 _CONFIDENCES = [f"{joint}_confidence" for joint in JOINT_NAMES]
 _VALUES = _POSITIONS + _CONFIDENCES
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
+_LONGEST_STEP = 5.0  # seconds between typical frames; 200 Hz, if they are milliseconds
 _BLOCK = 256  # frames turned into arrays at once
 
 #: The stamp, the line it starts on, and each track's values.
@@ -46,6 +47,8 @@ def write_skeletons(path: Path, frames: Iterable[SkeletonFrame], confidence: boo
     path = Path(path)
     if is_table(path):
         return _write_table(path, frames, _VALUES if confidence else _POSITIONS)
+    if path.suffix not in (".mcap", ".db3", ""):
+        raise InputError(f"{path}: use .csv, .csv.gz, .mcap, .db3, or no suffix for a bag folder")
     from har_nodes.recordings.bags import write_bag
 
     with write_bag(path) as bag:
@@ -79,12 +82,15 @@ def _read_table(path: Path) -> Iterator[SkeletonFrame]:
         rows = _rows_by_frame(table, names)
         empty = True
         while block := list(islice(rows, _BLOCK)):
-            empty = False
             read = [person for _, _, people in block for person in people.values()]
             values = np.full((len(read), len(_VALUES)), nan, np.float32)
             with np.errstate(over="ignore"):
                 values[:, places] = np.reshape(read, (len(read), len(places)))
-            positions, confidence = _split(values, f"{path}, line {block[0][1]}")
+            positions, confidence = _split(values)
+            _check_units(positions, [stamp for stamp, _, _ in block], f"{path}, line {block[0][1]}")
+            if empty:
+                _warn_if_upside_down(positions, path)
+            empty = False
             start = 0
             for stamp, _, people in block:
                 own = slice(start, start := start + len(people))
@@ -139,14 +145,27 @@ def _rows_by_frame(table: Table, names: list[str]) -> Iterator[_Rows]:
         yield frame
 
 
-def _split(values: Array, place: str) -> tuple[Array, Array]:
+def _split(values: Array) -> tuple[Array, Array]:
     """Positions (n, 20, 3) and confidences (n, 20) from rows of all the value columns."""
     positions = values[:, : len(_POSITIONS)].reshape(-1, len(JOINT_NAMES), 3).copy()
     seen = np.isfinite(positions).all(axis=2)
     positions[~seen] = nan
-    if seen.any() and (depth := np.median(np.abs(positions[seen][:, 2]))) > MAX_RANGE:
-        raise InputError(f"{place}: people are {depth:.0f} m away; give metres, not millimetres")
     return positions, np.nan_to_num(values[:, len(_POSITIONS) :], nan=1).clip(0, 1) * seen
+
+
+def _check_units(positions: Array, stamps: list[int], place: str) -> None:
+    depths = np.abs(positions[..., 2][np.isfinite(positions[..., 2])])
+    if depths.size and (depth := np.median(depths)) > MAX_RANGE:
+        raise InputError(f"{place}: people are {depth:.0f} m away; give metres, not millimetres")
+    if len(stamps) >= 10 and (step := np.median(np.diff(stamps)) / SECOND) > _LONGEST_STEP:
+        raise InputError(f"{place}: frames are {step:.0f} s apart; give seconds, not milliseconds")
+
+
+def _warn_if_upside_down(positions: Array, path: Path) -> None:
+    """Not an error: someone who lies with their head toward a high camera looks the same."""
+    drop = positions[:, Joint.HEAD, 1] - positions[:, Joint.KNEE_LEFT, 1]
+    if np.count_nonzero(drop > 0.7) > len(drop) / 2:
+        log.warning("%s: people are upside down; y must point down, and x right", path)
 
 
 def _write_table(path: Path, frames: Iterable[SkeletonFrame], names: list[str]) -> None:

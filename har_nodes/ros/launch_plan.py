@@ -45,7 +45,7 @@ def plan(given: Mapping[str, str], replay: bool) -> Plan:
     """`given` are the launch configurations, an including launch file's too."""
     known = arguments(replay)
     for name in given.keys() - known.keys():
-        if near := get_close_matches(name, known, n=1, cutoff=0.85):
+        if near := get_close_matches(name, known, n=1, cutoff=0.8):
             raise InputError(f"unknown argument '{name}': did you mean '{near[0]}'?")
     values = {name: _parse(given[name], spec) for name, spec in known.items() if name in given}
     pipeline, composed = Pipeline.among(values), Launch.among(values).composed

@@ -1,5 +1,6 @@
 import gzip
 import re
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -80,6 +81,7 @@ def test_a_file_from_a_spreadsheet_reads_like_the_clean_one(tmp_path, clean, sav
         ("0,1,0,1,0,2,2,5", "line 2: 8 cells, but the header has 5"),
         ("0,1,100,200,2500", "millimetres"),
         ("1700000000000,1,0,0,2", "too large to be seconds"),
+        ("\n".join(f"{33 * i},1,0,0,2" for i in range(20)), "milliseconds"),
         ("", "no frames"),
         ("\n".join(f"0,{i},0,0,2" for i in range(MAX_PEOPLE + 1)), f"more than {MAX_PEOPLE}"),
         ("0," * 40_000, "longer than"),
@@ -94,6 +96,16 @@ def test_bad_rows_name_the_line_and_the_cause(tmp_path, rows, message):
 def test_a_misspelt_column_is_not_taken_as_a_missing_joint(tmp_path, clean):
     with pytest.raises(InputError, match="no column head_y"):
         read(tmp_path, clean.replace("head_y", "haed_y"))
+
+
+def test_axes_with_y_up_are_pointed_out(tmp_path, caplog):
+    for sign in (1, -1):
+        write_skeletons(
+            tmp_path / "a.csv",
+            [replace(f, positions=f.positions * (sign, sign, 1)) for f in FRAMES],
+        )
+        list(read_skeletons(tmp_path / "a.csv"))
+        assert ("upside down" in caplog.text) == (sign == -1)
 
 
 def test_a_cut_off_archive_is_an_error(tmp_path, clean):
