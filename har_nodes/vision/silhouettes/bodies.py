@@ -41,6 +41,7 @@ class Body:
     cells: Array  # (n,)
     points: Array  # (3, n) across, ahead and above the floor
     areas: Array  # (n,) that each cell shows to the camera
+    joined_to: "Body | None" = None
 
     def __post_init__(self) -> None:
         self.area = float(self.areas.sum())
@@ -49,10 +50,17 @@ class Body:
         self.top = float(self.points[2].max())
 
     def __add__(self, other: "Body") -> "Body":
-        return self.view.body(np.concatenate([self.cells, other.cells]))
+        pairs = (self.cells, other.cells), (self.points, other.points), (self.areas, other.areas)
+        cells, points, areas = (np.concatenate(pair, axis=-1) for pair in pairs)
+        return Body(self.view, cells, points, areas, self.main)
 
-    def part(self, chosen: Array) -> "Body":
-        return self.view.body(self.cells[chosen])
+    @property
+    def main(self) -> "Body":
+        """The one connected surface to which the other parts were joined."""
+        return self.joined_to or self
+
+    def part(self, chosen: Array | slice) -> "Body":
+        return Body(self.view, self.cells[chosen], self.points[:, chosen], self.areas[chosen])
 
     @cached_property
     def box(self) -> tuple[int, int, int, int]:
@@ -81,10 +89,14 @@ class Body:
         margin = columns // 20  # depth cameras leave a strip at the edge empty
         return left <= margin or right >= columns - margin or bottom >= rows - margin
 
-    @property
+    @cached_property
     def too_large(self) -> bool:
         length, width, _ = self.footprint
-        return self.height > 2.7 or length > 2.6 or width > 1.2 or self.area > 1.8
+        if self.height > 2.7 or length > 2.6 or width > 1.2 or self.area > 1.8:
+            return True
+        # No row of heads is as broad and solid at the top as a cabinet or a door.
+        tall = self.height > 1.4 and self.box[1] > 0
+        return tall and bool(self.areas[self.points[2] > self.top - 0.2].sum() > 0.2 * 0.65)
 
     @cached_property
     def likeness(self) -> Likeness:
@@ -96,9 +108,9 @@ class Body:
             return Likeness.SIZE if 1.0 < length < 2.4 and width < 0.8 else Likeness.NONE
         if self.height < (1.1 if floored else 0.7):
             return Likeness.NONE
-        if self.box[1] > 0 and self._has_shoulders():
+        if self.box[1] > 0 and self.area > 0.18 and length < 1.3 and self._has_shoulders():
             return Likeness.SHOULDERS
-        if self.height < 1.25 or length > 0.8 or (self.area < 0.2 and not self.at_edge):
+        if self.height < 1.25 or length > 0.8 or (self.area < 0.2 and len(self.cells) < 500):
             return Likeness.NONE
         crown = footprint(self.points[:, self.points[2] > self.top - 0.15])[0]
         if crown < 0.27 and self.box[1] > 0:
@@ -144,11 +156,14 @@ class Body:
             return False
         head_width, chest_width = self.areas[head].sum() / 0.18, self.areas[chest].sum() / 0.28
         beside = self.areas[level & (distance < 0.3)].sum() / 0.18 - head_width
+        right = self.areas[chest & (self.aside > self.aside[head].mean())].sum() / 0.28
         return bool(
             0.09 < head_width < 0.24
             and beside < 0.6 * head_width
             and max(1.7 * head_width, 0.28) < chest_width < 0.7
-            and footprint(self.points[:, chest])[0] < 0.75
+            and footprint(self.points[:, head])[0] < 0.4
+            and 0.25 < right / chest_width < 0.75
+            and footprint(self.points[:, chest])[0] < 1.6 * chest_width  # solid, as clutter is not
         )
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from har_nodes.core.frames import Array, Camera
+from har_nodes.core.frames import Array
 from har_nodes.vision.silhouettes.bodies import Body
 from har_nodes.vision.silhouettes.grid import AROUND
 
 POINTS = 512
-MAX_POINTS = 1024
+MAX_POINTS = 1018  # a message holds 1024, the six extremes included
 SLACK = 70  # millimetres that a pixel may lie outside the depths of the cells around it
 
 
@@ -26,57 +26,54 @@ class Outline:
 
 
 def outline(body: Body, depth: Array, limit: Array) -> Outline:
-    """`depth` is the full image; cells nearer than `limit` (rows, columns) metres are foreground."""
+    """`depth` is the full image; nearer than `limit` (rows, columns), also in mm, is foreground."""
+    grid = body.view.grid
     left, top, mask = _refine(body, depth, limit)
     height, width = mask.shape
     # OpenCV follows outer borders anticlockwise. A mask can be in pieces: take the longest.
     borders = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=(left, top))
-    contour = np.ascontiguousarray(max(borders[0], key=len)[::-1, 0])
-    camera = body.view.grid.camera
-    surface = _surface(camera, depth[top : top + height, left : left + width], mask, left, top)
-    extremes = np.concatenate([body.points.argmin(axis=1), body.points.argmax(axis=1)])
-    points = np.concatenate(
-        [surface, body.view.grid.points(body.view.depth, body.cells[extremes]).T]
-    )
-    column, row = cv2.mean(contour[:, None])[:2]
-    z = float(points[:, 2].sum()) / len(points)
-    centroid = [(column - camera.cx) * z / camera.fx, (row - camera.cy) * z / camera.fy, z]
+    contour = cv2.flip(max(borders[0], key=len), 0)
+    column, row = cv2.mean(contour)[:2]
+
+    v, u = _lattice(mask, len(body.cells) * grid.step**2)
+    extremes = body.cells[np.concatenate([body.points.argmin(axis=1), body.points.argmax(axis=1)])]
+    points = np.empty((len(v) + len(extremes), 3), np.float32)
+    points[len(v) :] = grid.points(body.view.depth, extremes).T
+    camera, surface = grid.camera, points[: len(v)].T
+    surface[2] = z = depth[top:, left:][v, u] * 0.001
+    surface[0] = (u + (left - camera.cx)) * z / camera.fx
+    surface[1] = (v + (top - camera.cy)) * z / camera.fy
+
+    ray = ((column - camera.cx) / camera.fx, (row - camera.cy) / camera.fy, 1)
+    centroid = np.array(ray, np.float32) * (points[:, 2].sum() / len(points))
     box = (left, top, width, height)
-    return Outline(box, mask.view(bool), contour, np.array(centroid, np.float32), points)
+    return Outline(box, mask.view(bool), contour[:, 0], centroid.astype(np.float32), points)
 
 
 def _refine(body: Body, depth: Array, limit: Array) -> tuple[int, int, Array]:
     """The left, top and mask (uint8) of the pixels in or beside the body's cells, at its depth."""
-    grid = body.view.grid
+    grid, step = body.view.grid, body.view.grid.step
     left, top, right, bottom = body.box
     left, top = max(left - 1, 0), max(top - 1, 0)
     window = np.s_[top : bottom + 1, left : right + 1]
-    own = grid.mask(body.cells)[window].view(np.uint8)
-    cells = (body.view.depth[window] * 1000).astype(np.uint16)
-    nearest = cv2.erode(cv2.copyTo(cells, own, np.full_like(cells, 65535)), AROUND)
-    farthest = cv2.dilate(cells * own, AROUND)
-    low = np.maximum(nearest, SLACK + 1) - SLACK
-    high = np.clip(limit[window] * 1000, 0, farthest + np.float32(SLACK)).astype(np.uint16)
-    high = np.maximum(high, cells * own + own)
-    height, width = (side * grid.step for side in own.shape)
-    left, top = left * grid.step, top * grid.step
-    low, high = (
-        cv2.resize(np.repeat(bound, grid.step, axis=1), (width, height), interpolation=0)
-        for bound in (low, high)
-    )
-    mask = cv2.inRange(depth[top : top + height, left : left + width], low, high)
+    own = np.zeros(grid.shape, np.uint16)
+    own.ravel()[body.cells] = body.view.depth.take(body.cells) * 1000
+    own = own[window]
+    low = np.maximum(cv2.erode(own - 1, AROUND), SLACK + 1) - SLACK  # 0 - 1 wraps to the farthest
+    high = np.minimum(cv2.dilate(own, AROUND) + SLACK, limit[window])
+    rows, columns = own.shape
+    left, top = left * step, top * step
+    pixels = depth[top : top + rows * step, left : left + columns * step].reshape(rows, step, -1)
+    low, high = low.repeat(step, axis=1)[:, None], high.repeat(step, axis=1)[:, None]
+    mask = ((pixels >= low) & (pixels <= high)).reshape(rows * step, -1).view(np.uint8)
     x, y, width, height = cv2.boundingRect(mask)
-    return left + x, top + y, mask[y : y + height, x : x + width] & 1
+    return left + x, top + y, mask[y : y + height, x : x + width].copy()
 
 
-def _surface(camera: Camera, depth: Array, mask: Array, left: int, top: int) -> Array:
-    """About POINTS points (n, 3) float32 on an even lattice over the mask."""
-    spacing = max((cv2.countNonZero(mask) / POINTS) ** 0.5, 1.0)
-    rows, columns = (np.arange(spacing / 2, side, spacing).astype(np.intp) for side in mask.shape)
-    v, u = np.nonzero(mask[rows][:, columns])
-    v, u = rows[v[: MAX_POINTS - 6]], columns[u[: MAX_POINTS - 6]]
-    points = np.empty((len(v), 3), np.float32)
-    points[:, 2] = z = depth[v, u] * 0.001
-    points[:, 0] = (u + (left - camera.cx)) * z / camera.fx
-    points[:, 1] = (v + (top - camera.cy)) * z / camera.fy
-    return points
+def _lattice(mask: Array, pixels: int) -> tuple[Array, Array]:
+    """The rows and columns of about POINTS places, evenly spread over a mask of so many pixels."""
+    spacing = max((pixels / POINTS) ** 0.5, 1.0)
+    steps = np.arange(spacing / 2, max(mask.shape), spacing).astype(np.intp)
+    rows, columns = (steps[: steps.searchsorted(side)] for side in mask.shape)
+    v, u = np.nonzero(mask.take(rows, axis=0).take(columns, axis=1))
+    return rows[v[:MAX_POINTS]], columns[u[:MAX_POINTS]]

@@ -8,11 +8,11 @@ from har_nodes.core.frames import SECOND, Array
 from har_nodes.vision.silhouettes import sight
 from har_nodes.vision.silhouettes.background import SETTLED, Background
 from har_nodes.vision.silhouettes.bodies import LEFT, RIGHT, TOP, Body, Likeness, View
-from har_nodes.vision.silhouettes.floor import find_floor, floor_depth
+from har_nodes.vision.silhouettes.floor import find_floor
 from har_nodes.vision.silhouettes.grid import Grid, grow
 from har_nodes.vision.silhouettes.segmentation import LIMB, assemble, components
 from har_nodes.vision.silhouettes.settings import TrackerSettings
-from har_nodes.vision.silhouettes.survey import survey
+from har_nodes.vision.silhouettes.survey import behind, stands_out, survey
 from har_nodes.vision.silhouettes.tracking import FIRST_SIGHT, Track, Tracks
 
 LEARN_EVERY = 0.3  # seconds
@@ -32,18 +32,15 @@ class MovingScenery:
     def __call__(self, depth: Array, robot: Array | None, stamp: int) -> list[Track]:
         """The people in a sampled image, of which the cells `robot` show the robot."""
         sight.check_floor(View(self.grid, depth, self.floor))
-        if robot is not None:
-            depth = depth * ~robot
         floor = find_floor(self.grid, depth, self.settings.max_tilt, self.floor)
         self.floor = self.floor if floor is None else floor
         view = View(self.grid, depth, self.floor)
-        self.limit = survey(view, self.settings.max_range)
-        parts = components(view, (depth > 0) & (depth < self.limit))
-        parts = [part for part in parts if not part.too_large]
+        parts, self.limit = survey(view, self.settings.max_range, robot)
+        people = [track.place for track in self.tracks.all]
         bodies = [
             body
             for body in assemble(parts, self.tracks.hints(stamp))
-            if self.tracks.near(body, 0.5) or (body.area > FIRST_SIGHT and body.clear_of(TOP))
+            if not _away(body, people) or (body.area > FIRST_SIGHT and body.clear_of(TOP))
         ]
         return self.tracks(bodies, stamp)
 
@@ -77,6 +74,9 @@ class FixedScenery:
         background = self.background or self._start(depth, stamp)
         view = View(self.grid, depth, self.floor)
         bodies = self._bodies(view, background, stamp)
+        if any(body.area > 3 and _mostly(background.depth == 0, body) for body in bodies):
+            self.adopt(None, empty=False)  # the room was learned through a covered lens
+            return self(depth, robot, stamp)
         if found := self._uncover(view, background, bodies, stamp):
             bodies = self._bodies(view, background, stamp, found)
         people = self.tracks(bodies, stamp)
@@ -89,7 +89,8 @@ class FixedScenery:
         if self.background is None:
             return
         try:
-            sight.check_background(depth, self.background, robot)
+            people = [track.body for track in self.tracks.all if track.likeness]
+            sight.check_background(depth, self.background, robot, people)
         except sight.Knocked:
             since, before = self._knocked or (stamp, depth)
             if np.mean(np.abs(depth - before) > 0.1 * before) > 0.4 or stamp < since:
@@ -119,52 +120,43 @@ class FixedScenery:
         self.limit = np.minimum(room.limit, np.float32(self.settings.max_range))
         parts = components(view, (view.depth < self.limit) & (view.depth > 0))
         people = [*(track.place for track in self.tracks.all), *(body.place for body in found)]
-        parts = [
-            part
-            for part in parts
-            if any(abs(part.place - place) < 0.6 for place in people) or not _is_room(part, room)
-        ]
-        return assemble(parts, self.tracks.hints(stamp))
+        # What somebody stood in front of at the start is not a person when they step aside.
+        parts = [p for p in parts if not (_away(p, people) and _mostly(room.guessed, p))]
+        bodies = assemble(parts, self.tracks.hints(stamp))
+        return [body for body in bodies if not (_away(body, people) and _is_flicker(body, room))]
 
     def _uncover(
         self, view: View, room: Background, bodies: Sequence[Body], stamp: int
     ) -> list[Body]:
         """Take people out of the background: by their shape at first, later when they stir."""
         young = room.age < SETTLED and not self.empty
-        stirring = [body.cells for body in bodies if STIR < body.area < LIMB and not body.at_edge]
         wait = LEARN_EVERY if young else SURVEY_EVERY
         first = self._surveyed is None
         recent = self._surveyed is not None and abs(stamp - self._surveyed) < wait * SECOND
-        if recent or not (young or stirring):
+        if recent:
+            return []
+        people = [track.place for track in self.tracks.all if track.likeness]
+        stirring = [b.cells for b in bodies if STIR < b.area < LIMB and _away(b, people)]
+        if not (young or stirring):
             return []
         self._surveyed = stamp
-        limit = survey(view, self.settings.max_range)
+        parts, limit = survey(view, self.settings.max_range)
         stirred = self.grid.mask(np.concatenate([np.empty(0, np.intp), *stirring]))
         hidden = view.depth >= self.limit
-        known = [track.place for track in self.tracks.all if track.likeness and first and young]
         found = []
-        for body in assemble(components(view, (view.depth > 0) & (view.depth < limit))):
+        for body in assemble(parts):
             upper = body.cells[body.points[2] > body.top - 0.5]
             if body.area < FIRST_SIGHT or hidden.take(upper).mean() < 0.3:
                 continue
             moves = body.areas[stirred.take(body.cells)].sum() > STIR
             if (
-                (young and _stands_out(body))
-                or (moves and body.likeness >= Likeness.UPRIGHT and body.clear_of(TOP))
-                or any(abs(body.place - place) < 0.7 for place in known)
+                (young and stands_out(body))
+                or (moves and body.main.likeness >= Likeness.UPRIGHT and body.clear_of(TOP))
+                or (first and young and not _away(body, people))  # tracked before the relearning
             ):
-                self._carve(body, room, limit)
+                room.assume(*behind(body, limit), guessed=True)
                 found.append(body)
         return found
-
-    def _carve(self, body: Body, room: Background, limit: Array) -> None:
-        """Put a guess at what is behind `body` in its place."""
-        cells = body.cells
-        if body.likeness >= Likeness.UPRIGHT:  # without the desk or the sofa at their side
-            cells = cells[(np.abs(body.aside) < 0.3) | (body.points[2] > body.top - 0.6)]
-        cells = np.flatnonzero(grow(self.grid.mask(cells), 2) & (room.depth < limit))
-        behind = np.minimum(limit * 1.01 + 0.04, floor_depth(self.grid, self.floor))
-        room.assume(cells, behind.take(cells), guessed=True)
 
     def _learn(
         self, depth: Array, robot: Array | None, background: Background, stamp: int, elapsed: float
@@ -181,21 +173,17 @@ class FixedScenery:
             self._fit_floor(background)
 
 
-def _stands_out(body: Body) -> bool:
-    """Whether a thing that has never moved is enough like a person to report."""
-    if body.likeness == Likeness.SHOULDERS:
-        return body.clear_of(TOP)
-    if body.height < 0.6:
-        return body.likeness > Likeness.NONE and body.footprint[1] > 0.15 and body.clear_of(TOP)
-    return body.likeness > Likeness.NONE and body.box[1] > 0 and body.clear_of(TOP, LEFT, RIGHT)
+def _away(body: Body, places: Sequence[complex]) -> bool:
+    return all(abs(body.place - place) > 0.6 for place in places)
 
 
-def _is_room(part: Body, room: Background) -> bool:
-    """Whether this is a piece of the room that is seen for the first time."""
-    half = len(part.cells) / 2
-    if np.count_nonzero(room.trusted.take(part.cells)) > half:
+def _mostly(image: Array, body: Body) -> bool:
+    return np.count_nonzero(image.take(body.cells)) > 0.7 * len(body.cells)
+
+
+def _is_flicker(body: Body, room: Background) -> bool:
+    """Whether this is a patch of some surface that is noisy, or that was a hole until now."""
+    if not FIRST_SIGHT < body.area < (0.3 if _mostly(room.trusted, body) else 1.0):
         return False
-    if np.count_nonzero(room.guessed.take(part.cells)) > 1.4 * half:
-        return True  # somebody stood in front of it
-    _, same, farther = np.sum([part.surroundings(*side) for side in (TOP, LEFT, RIGHT)], axis=0)
-    return bool(same > farther)  # a hole in a surface has closed
+    _, same, farther = np.sum([body.surroundings(*side) for side in (TOP, LEFT, RIGHT)], axis=0)
+    return bool(same > farther)

@@ -1,6 +1,8 @@
 """From foreground cells to one body for each person: fill by depth, join parts, split groups."""
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 import cv2
@@ -23,7 +25,9 @@ class Hint(NamedTuple):
     """Where a tracked person is expected."""
 
     place: complex
-    resting: Body | None  # as last seen, if they keep still
+    top: float
+    lying: bool
+    resting: Body | None  # as last seen alone, if they keep still
 
 
 def components(view: View, foreground: Array) -> list[Body]:
@@ -47,15 +51,16 @@ def components(view: View, foreground: Array) -> list[Body]:
     labels = labels.take(inside)
     columns = view.grid.shape[1]
     cells = inside + inside // solid.shape[1] * (columns - solid.shape[1]) + (top * columns + left)
-    sizes = np.bincount(labels)
-    kept = [label for label in np.argsort(-sizes)[:MAX_PARTS] if sizes[label] >= MIN_CELLS]
-    parts = [view.body(cells[labels == label]) for label in kept]
+    sizes = np.bincount(labels).tolist()
+    everything = view.body(cells.take(np.argsort(labels, kind="stable")))
+    spans = [(n, end) for n, end in zip(sizes, accumulate(sizes), strict=True) if n >= MIN_CELLS]
+    parts = [everything.part(slice(end - n, end)) for n, end in sorted(spans)[-MAX_PARTS:]]
     return sorted((part for part in parts if part.area > MIN_PART), key=lambda part: -part.area)
 
 
 def assemble(parts: Sequence[Body], hints: Sequence[Hint] = ()) -> list[Body]:
     """One body for each person, from surfaces that may hold a limb or a whole group."""
-    pieces = [piece for part in parts for piece in _split(part, _claims(part, parts, hints))]
+    pieces = [piece for part in parts for piece in _split(part, parts, hints)]
     bodies: list[Body] = []
     for piece in sorted(pieces, key=lambda piece: -piece.area):
         owners = [body for body in bodies if _belongs(piece, body, hints)]
@@ -70,19 +75,25 @@ def assemble(parts: Sequence[Body], hints: Sequence[Hint] = ()) -> list[Body]:
 def _belongs(part: Body, body: Body, hints: Sequence[Hint]) -> bool:
     """Whether `part` is a piece of `body`, cut off by a hole or by something in front."""
     distance = abs(part.place - body.place)
-    if distance < APART:
-        return True
     if distance > 1.2:
         return False
     if len(hints) > 1:
-        ours, theirs = (min(hints, key=lambda h: abs(h.place - b.place)) for b in (part, body))
-        if ours is not theirs and abs(ours.place - part.place) < APART:
+        ours, theirs = (min(hints, key=partial(_mismatch, each)) for each in (part, body))
+        apart = distance > APART or ours.lying or theirs.lying
+        if ours is not theirs and apart and _mismatch(part, ours) < 1.5 * APART:
             return False
+    if distance < APART:
+        return True
     if part.view.floor is not None and min(part.top, body.top) < 1.05:  # legs, or lying down
-        return distance < (1.2 if max(part.top, body.top) < 0.7 else 0.7)
+        return distance < 0.7 or max(part.top, body.top) < 1.05
     behind = abs(part.place) - abs(body.place) > APART  # someone else, looking over a shoulder
     reach = 0.45 if part.at_edge else 0.9  # at the edge, a whole person can show as little
     return part.area < LIMB and distance < reach and not behind
+
+
+def _mismatch(body: Body, hint: Hint) -> float:
+    """Metres between a body and an expected person, their tops counting half."""
+    return abs(body.place - hint.place) + abs(body.top - hint.top) / 2
 
 
 def _claims(part: Body, parts: Sequence[Body], hints: Sequence[Hint]) -> list[Hint]:
@@ -99,11 +110,12 @@ def _claims(part: Body, parts: Sequence[Body], hints: Sequence[Hint]) -> list[Hi
     ]
 
 
-def _split(body: Body, hints: Sequence[Hint]) -> list[Body]:
+def _split(body: Body, others: Sequence[Body], everyone: Sequence[Hint]) -> list[Body]:
     """Part people who touch: between their heads, or else around the one who has not moved."""
-    least = 0.06 if len(hints) > 1 else 0.25  # m² for each
-    if body.area < 2 * least or body.footprint[0] < 0.55:
+    if body.area < 2 * LIMB or body.footprint[0] < 0.6:
         return [body]
+    hints = _claims(body, others, everyone)
+    least = 0.06 if len(hints) > 1 else 0.25  # m² for each
     cuts = [_between_heads(body)]
     if len(hints) > 1:
         cuts += [_unmoved(body, hint.resting) for hint in hints if hint.resting]
@@ -111,8 +123,9 @@ def _split(body: Body, hints: Sequence[Hint]) -> list[Body]:
         if cut is None or not least < body.areas[cut].sum() < body.area - least:
             continue
         halves = body.part(cut), body.part(~cut)
-        if abs(halves[0].place - halves[1].place) > APART:
-            return [b for half in halves for b in _split(half, _claims(half, halves, hints))]
+        beneath = any(hint.lying for hint in hints) and abs(halves[0].top - halves[1].top) > APART
+        if beneath or abs(halves[0].place - halves[1].place) > APART:
+            return [b for half in halves for b in _split(half, halves, hints)]
     return [body]
 
 

@@ -1,19 +1,20 @@
 """Whether the camera can see. A blind camera must never pass for an empty room."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import Array, RgbdFrame
 from har_nodes.vision.silhouettes.background import Background
-from har_nodes.vision.silhouettes.bodies import View
+from har_nodes.vision.silhouettes.bodies import Body, View
 from har_nodes.vision.silhouettes.floor import floor_depth
 
 MIN_SIDE = 16  # pixels
 LOST = 0.25  # of the cells that always had a reading
 LOST_FLOOR = 0.4  # of the cells in which a moving camera expects the floor
-SHIFTED = 0.2  # of the cells that have a reading and a background
+SHIFTED = 0.1  # of the cells that have a reading and a background
 BLOCKED = 0.7
 TOO_CLOSE = 0.6  # metres
 MIN_READINGS = 0.15  # of the image, before it may be called empty
@@ -50,25 +51,22 @@ def check_signal(image: Array, depth: Array, last: Array | None) -> None:
         raise Blind("the camera is frozen: it repeats one image under new stamps")
 
 
-def check_background(depth: Array, background: Background, ignored: Array | None) -> None:
+def check_background(
+    depth: Array, background: Background, robot: Array | None, people: Sequence[Body]
+) -> None:
     """Refuse an image that has lost, or no longer fits, much of what a fixed camera knew."""
-    trusted = background.trusted if ignored is None else background.trusted & ~ignored
+    trusted = background.trusted if robot is None else background.trusted & ~robot
     known = np.count_nonzero(trusted)
     if known < MIN_READINGS * depth.size / 3:
         return
     common = trusted & (depth > 0)
     count = np.count_nonzero(common)
-    if count > known / 3:
-        error = depth - background.depth
-        changed = common & (np.abs(error) > background.margin)
-        if np.count_nonzero(changed) > SHIFTED * count:
-            # People stand well in front of the room. They do not push it back, or a little nearer.
-            covered = np.count_nonzero(changed & (depth < 0.5 * background.depth))
-            if covered > BLOCKED * count:
-                raise Blind("the camera is blind: something blocks most of its view")
-            shifted = np.count_nonzero(changed & (depth > 0.88 * background.depth))
-            if shifted > SHIFTED * count or np.count_nonzero(changed) > BLOCKED * count:
-                raise Knocked("the camera was knocked: the room is not where it was")
+    changed = common & (np.abs(depth - background.depth) > background.margin)
+    if count > known / 3 and (changes := np.count_nonzero(changed)) > SHIFTED * count:
+        if np.count_nonzero(changed & (depth < 0.5 * background.depth)) > BLOCKED * count:
+            raise Blind("the camera is blind: something blocks most of its view")
+        if changes > BLOCKED * count or _is_shifted(depth, background, changed, people, count):
+            raise Knocked("the camera was knocked: the room is not where it was")
     if count < (1 - LOST) * known:
         raise Blind(f"the camera is blind: it has lost {1 - count / known:.0%} of its readings")
 
@@ -89,8 +87,20 @@ def check_empty(depth: Array) -> None:
         raise Blind(f"the camera is blind: only {share:.0%} of the image has depth")
 
 
+def _is_shifted(
+    depth: Array, background: Background, changed: Array, people: Sequence[Body], count: int
+) -> bool:
+    """People stand well in front of the room, and a door is in one place. A knock moves the room
+    a little nearer or farther, all across the image."""
+    shifted = changed & (depth > 0.85 * background.depth)
+    for body in people:
+        shifted.ravel()[body.cells] = False
+    columns = background.grid.columns[shifted.ravel()]
+    return len(columns) > SHIFTED * count and bool(columns.std() > 0.17 * depth.shape[1])
+
+
 def _is_noisy(image: Array) -> bool:
     """Whether a sensor made this. A rendering with no noise may well repeat itself."""
     rows = image[::16].astype(np.int32)
     roughness = np.abs(np.diff(rows, 2))[rows[:, 1:-1] > 0]
-    return np.count_nonzero((roughness > 2) & (roughness < 200)) > 0.03 * roughness.size
+    return np.count_nonzero((roughness > 2) & (roughness < 200)) > 0.1 * roughness.size

@@ -49,7 +49,8 @@ class SilhouetteTracker:
             self._joints.keep(tuple(track.id for track in self._tracks.all))
         if not people:
             sight.check_empty(depth)
-        silhouettes = tuple(self._describe(track, frame, scenery.limit) for track in people)
+        limit = np.maximum(scenery.limit * 1000 + 1, 0).astype(np.uint16)
+        silhouettes = tuple(self._describe(track, frame, limit) for track in people)
         return SilhouetteFrame(frame.stamp, frame.frame_id, silhouettes, scenery.floor)
 
     @property

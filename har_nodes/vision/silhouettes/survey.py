@@ -8,14 +8,15 @@ import cv2
 import numpy as np
 
 from har_nodes.core.frames import Array
-from har_nodes.vision.silhouettes.bodies import View
+from har_nodes.vision.silhouettes.bodies import LEFT, RIGHT, TOP, Body, Likeness, View
 from har_nodes.vision.silhouettes.floor import floor_depth
-from har_nodes.vision.silhouettes.grid import grow
+from har_nodes.vision.silhouettes.grid import AROUND, FAR, grow
 from har_nodes.vision.silhouettes.segmentation import components
 
 CLEARANCE = 0.04  # metres above the floor, and 1% of the range on top
 RELIEF = 0.08  # metres in front of what is on both sides, and 2% of the range on top
-STANDING, LYING = 1.1, 2.2  # metres: the widest that a person is in one row of the image
+WIDTHS = (1.1, 0.7)  # metres of one image row: someone with an arm out, and then the trunk alone
+LYING = 2.2
 _RANGES = (0.0, 1.5, 2.2, 3.3, 5.0)  # metres, at which those widths are turned into cells
 
 
@@ -42,23 +43,66 @@ def in_relief(view: View, width: float) -> Array:
     return behind * np.float32(0.98) - np.float32(RELIEF)
 
 
-def survey(view: View, max_range: float) -> Array:
-    """The depth (rows, columns) nearer than which a cell may be part of a person.
+def survey(view: View, max_range: float, robot: Array | None = None) -> tuple[list[Body], Array]:
+    """The surfaces that may be part of a person, and the depths (rows, columns) that they are
+    nearer than.
 
     Things that stand free on the floor count whole. Of walls and whatever touches them, only
     what is in relief counts.
     """
     limit = above_floor(view, max_range)
+    if robot is not None:
+        limit[robot] = 0
     parts = components(view, (view.depth > 0) & (view.depth < limit))
-    large = [part for part in parts if part.too_large]
-    if not large:
-        return limit
-    relief = in_relief(view, STANDING)
-    if view.floor is not None:
-        low = view.depth > floor_depth(view.grid, view.floor, 0.45)
-        cv2.copyTo(in_relief(view, LYING), low.view(np.uint8), relief)
-    fixed = grow(view.grid.mask(np.concatenate([part.cells for part in large])))
-    for part in parts:
-        if part not in large:
-            fixed.ravel()[part.cells] = False
-    return cv2.copyTo(np.minimum(limit, relief), fixed.view(np.uint8), limit)
+    free: list[Body] = []
+    for width in WIDTHS:
+        large = [part.cells for part in parts if part.too_large]
+        if not large:
+            break
+        free += [part for part in parts if not part.too_large]
+        relief = in_relief(view, width)
+        if view.floor is not None and width == WIDTHS[0]:
+            low = view.depth > floor_depth(view.grid, view.floor, 0.5)
+            cv2.copyTo(in_relief(view, LYING), low.view(np.uint8), relief)
+        attached = view.grid.mask(np.concatenate(large))
+        parts = components(view, attached & (view.depth < relief))
+        attached = grow(attached)
+        for part in free:
+            attached.ravel()[part.cells] = False
+        cv2.copyTo(np.minimum(limit, relief), attached.view(np.uint8), limit)
+    return free + [part for part in parts if not part.too_large], limit
+
+
+def stands_out(body: Body) -> bool:
+    """Whether a thing that has never moved is enough like a person to report."""
+    if len(body.cells) > 0.6 * np.count_nonzero(body.view.depth):  # the room was blanked out
+        return not body.too_large and (body.likeness > Likeness.NONE or not body.at_edge)
+    if body.main.likeness == Likeness.SHOULDERS:  # in one piece: not a screen above a jacket
+        return body.clear_of(TOP)
+    if not body.likeness or body.box[1] == 0:
+        return False
+    if body.height < 0.6:
+        return body.footprint[1] > 0.15 and body.clear_of(TOP)
+    return body.main.likeness > Likeness.NONE and body.clear_of(TOP, LEFT, RIGHT)
+
+
+def behind(body: Body, limit: Array) -> tuple[Array, Array]:
+    """The cells that `body` covers, and a guess at the room's depth in each."""
+    grid, depth = body.view.grid, body.view.depth
+    cells = body.cells
+    if body.likeness >= Likeness.UPRIGHT:  # without the desk or the sofa at their side
+        _, ahead, up = body.points
+        legs = (np.abs(body.aside) < 0.3) & (np.abs(ahead - body.place.imag) < 0.55)
+        cells = cells[legs | (up > body.top - 0.6)]
+    own = cv2.dilate(depth * grid.mask(cells), AROUND, iterations=2)
+    covered = (own > 0) & (depth < np.minimum(own + 0.15, limit))
+
+    guess = np.minimum(limit * 1.01 + 0.04, floor_depth(grid, body.view.floor))
+    outside = ~grow(grid.mask(body.cells), 2) & (depth > 0)
+    for side in (np.s_[:, :], np.s_[:, ::-1]):  # what each row shows to the left, and the right
+        columns = np.maximum.accumulate(outside[side] * np.arange(grid.shape[1]), axis=1)
+        beside = np.take_along_axis(depth[side], columns, axis=1)[side]
+        # Farther things can wait until they show: the person may well walk past them.
+        close = (beside > own + 0.1) & (beside < own + 1.5)
+        guess = np.minimum(guess, np.where(close, beside, FAR))
+    return np.flatnonzero(covered), guess[covered]

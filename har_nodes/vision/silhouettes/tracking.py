@@ -15,6 +15,8 @@ from har_nodes.vision.silhouettes.segmentation import Hint
 HIDDEN = 3.5  # seconds for which an id waits for someone who is hidden
 GONE = 0.3  # and for someone who walked out of the image, or was only glimpsed
 FIRST_SIGHT, GLIMPSE = 0.055, 0.02  # m² needed to start a track, and to carry one on
+FIRST_CELLS = 50  # far away, noise can have that area
+LOOK_EVERY = 0.19  # seconds
 STILL = 0.1  # metres
 NO_MATCH = 9.0  # the cost of a new track
 CONFIDENCE = {Likeness.NONE: 0.25, Likeness.SIZE: 0.4, Likeness.UPRIGHT: 0.8, Likeness.SHOULDERS: 1}
@@ -33,8 +35,10 @@ class Track:
     rest: complex  # where they have been since `moved`
     moved: int
     velocity: complex = 0j
+    alone: Body | None = None  # as last seen with nobody near
     leaving: bool = False  # dwindling at the edge of the image
     age: float = 0.0  # seconds in view
+    next_look: float = 0.0  # the age at which to judge its shape again
     likeness: Likeness = Likeness.NONE  # the best so far: someone who falls is still a person
 
     @property
@@ -47,15 +51,22 @@ class Track:
     def still_for(self, stamp: int) -> float:
         return (stamp - self.moved) / SECOND
 
+    def hint(self, stamp: int) -> Hint:
+        lying = self.likeness > Likeness.NONE and self.body.height < 0.7 and not self.body.at_edge
+        lying = lying and self.top - self.body.top < 0.3  # not the legs of someone half hidden
+        resting = self.alone if lying or self.still_for(stamp) > 1 else None
+        return Hint(self.expected(stamp), self.top, lying, resting)
+
     def cost(self, body: Body, stamp: int) -> float:
         """Roughly the negative log-likelihood that `body` is this person."""
         elapsed = (stamp - self.seen) / SECOND
         if abs(body.place - self.place) > min(0.7 + 2.2 * elapsed, 4.0):
             return 2 * NO_MATCH
-        if self.leaving and body.area > 1.5 * self.body.area and abs(body.place - self.place) > 0.3:
+        off = abs(body.place - self.expected(stamp))
+        if self.leaving and off > (0.3 if body.area > 1.5 * self.body.area else 0.6):
             return 2 * NO_MATCH  # someone else, coming in at the same door
         spread = 0.15 + elapsed * (0.4 + 0.2 * abs(self.velocity) if self.age else 1.5)
-        miss = abs(body.place - self.expected(stamp)) / spread
+        miss = off / spread
         taller = min(abs(body.top - self.top) / 0.15, 2.0)
         # Heavy tails: people turn and stop, and a half-hidden body is off centre.
         return 2.5 * math.log1p(miss**2 / 3) + math.log(spread / 0.15) + taller
@@ -68,14 +79,15 @@ class Track:
             gain = 1 - math.exp(-elapsed / 0.25)
             speed = (body.place - self.place) / elapsed
             self.velocity += (speed - self.velocity) * max(gain * whole, 1 - self.age / 0.1)
-            self.top += (body.top - self.top) * gain * whole
+            self.top += (body.top - self.top) * gain * max(whole, 0.2)
             self.area += (body.area - self.area) * (gain if whole == 1 else min(elapsed, 1.0))
         self.leaving = body.at_edge and body.area < 0.4 * self.area and abs(self.velocity) > 0.3
         self.body, self.seen, self.place = body, stamp, body.place
         self.age += elapsed
         if abs(body.place - self.rest) > STILL:
             self.rest, self.moved = body.place, stamp
-        if self.likeness < Likeness.SHOULDERS:
+        if self.likeness < Likeness.SHOULDERS and self.age >= self.next_look:
+            self.next_look = self.age + LOOK_EVERY
             self.likeness = max(self.likeness, body.likeness)
 
     def patience(self) -> float:
@@ -92,15 +104,7 @@ class Tracks:
         self._stamp = 0  # of the last frame
 
     def hints(self, stamp: int) -> list[Hint]:
-        return [
-            Hint(track.expected(stamp), track.body if track.still_for(stamp) > 1 else None)
-            for track in self.all
-            if stamp - track.seen < SECOND
-        ]
-
-    def near(self, body: Body, distance: float) -> bool:
-        """Whether somebody is tracked within `distance` metres of `body`."""
-        return any(abs(body.place - track.place) < distance for track in self.all)
+        return [track.hint(stamp) for track in self.all if stamp - track.seen < SECOND]
 
     def restart(self, stamp: int) -> None:
         """After a break in time, ids are new. That a person lay there is worth remembering."""
@@ -118,13 +122,15 @@ class Tracks:
         for index, body in enumerate(bodies):
             track = matched.get(index)
             if track is None:
-                if body.area < FIRST_SIGHT:
+                if body.area < FIRST_SIGHT or len(body.cells) < FIRST_CELLS:
                     continue
                 track = Track(0, body, stamp, body.place, body.area, body.top, body.place, stamp)
                 self.all.append(track)
             if not track.id:
                 track.id = self._last_id = self._last_id + 1
             track.follow(body, stamp)
+            if all(other is body or abs(other.place - body.place) > 1.0 for other in bodies):
+                track.alone = body
             seen.append(track)
         return sorted(seen, key=lambda track: track.id)
 
