@@ -112,9 +112,11 @@ class People:
 
     def _hand_over(self, now: float) -> None:
         """Forget the lost people whom a track has taken over."""
-        for heir in self.seen:
+        seen = self.seen
+        known = {person.key for person in seen if person.since < now}
+        for heir in seen:
             taken = [lost for lost in self.lost if _same(lost, heir)]
-            if not taken and heir.since == now:  # a new track is at most one of them
+            if not taken and heir.key not in known:  # a new track is at most one of them
                 near = [lost for lost in self.lost if lost.gap(heir) < REAPPEARS_WITHIN]
                 taken = sorted(near, key=heir.gap)[:1]
             self.lost = [lost for lost in self.lost if lost not in taken]

@@ -67,6 +67,9 @@ class Supervisor:
                 self.people.observe(source, frame, now)
         except InputError as error:
             source.fault = str(error)
+        except Exception as error:  # its stamp was fresh, but its people were not taken in
+            source.fault = repr(error)
+            raise
 
     def look(self, camera: str, depth: RgbdFrame) -> None:
         """Take a camera's depth, which may show that a lost person's place is free."""

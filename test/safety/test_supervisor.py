@@ -201,3 +201,23 @@ def test_silhouettes_count_beside_skeletons(skeleton, surface, scale):
 def test_sources_that_it_cannot_watch_are_refused(sources):
     with pytest.raises(InputError, match="sources"):
         Bench(sources=sources)
+
+
+def test_a_frame_that_breaks_it_is_a_stop_too(running):
+    heard = running.inputs({1: body(FAR)}, positions=np.zeros((1, 20, 2)))
+    with pytest.raises(ValueError, match="matmul"):
+        running.step(heard)
+    assert running.step().state == State.STOP
+
+
+def test_a_skeleton_with_no_joints_may_wait_a_timeout_for_its_silhouette():
+    bench = Bench(sources=("skeletons/raw", "silhouettes"))
+
+    def step(people):
+        skeletons = bench.inputs(people)["skeletons/raw"]
+        nobody = SilhouetteFrame(skeletons.stamp, CAMERA, ())
+        return bench.step({"skeletons/raw": skeletons, "silhouettes": nobody}).state
+
+    assert [step({}) for _ in range(50)][-1] == State.RUN
+    states = [step({1: body(FAR) * np.nan}) for _ in range(7)]
+    assert (states[0], states[-1]) == (State.RUN, State.STOP)
