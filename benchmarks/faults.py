@@ -1,6 +1,6 @@
 """200 faults on real processes, with default settings: how soon every stand-in robot stands.
 
-It takes about a quarter of an hour. FAULTS in the environment sets another number.
+It takes about eight minutes. FAULTS in the environment sets another number.
 """
 
 import os

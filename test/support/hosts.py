@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 from subprocess import PIPE
@@ -58,7 +59,7 @@ def run(seconds, losses):
 def _graph(folder):
     """A graph that reaches the other host, and only by the cable: never by shared memory."""
     profile = folder / "no_profile.xml"
-    profile.write_text("<profiles/>")
+    profile.write_text('<profiles><participant profile_name="a"><rtps/></participant></profiles>')
     environment = {
         "ROS_DOMAIN_ID": "42",
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
@@ -119,8 +120,10 @@ def _robot(ros, folder, seconds, losses):
         report["losses"].append((percent, rate, stops, sum(stopped) / len(stopped)))
         _lose(0)
     ros.wait(robots.running)
-    _lose(100)
-    report["stop"] = timed(robots.stopped)
+    with ThreadPoolExecutor() as pool:  # nft returns well after its rules have begun to act
+        cutting = pool.submit(_lose, 100)
+        report["stop"] = timed(robots.stopped)
+    cutting.result()
     rest(seconds)
     report["held"], report["reason"] = robots.stopped(), states[-1].reason
     _lose(0)
