@@ -24,7 +24,8 @@ from har_nodes.skeleton.timeline import resample
 
 SOURCES = ("msr_daily", "msr_action3d", "utd_mhad", "utkinect", "tst_fall")
 LABEL_MAP = resource("config/starter_labels.yaml")
-RECIPE = Recipe.of("pooled", effort=1.5, enter=0.6)  # it has seen real `unknown`, so may be bolder
+#: It has seen real `unknown`, so its labels may be bolder, and much that only looks like a fall.
+RECIPE = Recipe.of("pooled", effort=1.5, enter=0.6, alarm=0.8)
 
 STILL = 0.08  # metres that head, hips and hands may move within half a second
 SHORTEST = 0.8  # seconds; a shorter still stretch is not taught at all

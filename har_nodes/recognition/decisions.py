@@ -21,7 +21,7 @@ from har_nodes.recognition.model import Model
 from har_nodes.skeleton.timeline import Roster, carry
 
 HANDOVER = 0.6  # the probability at which a label follows one that ends, with no `unknown` between
-MIN_DROP = 0.55  # metres that a person must have come down for a fall to outlast its motion
+MIN_DROP = 0.35  # metres that a person must have come down for a fall to outlast its motion
 RECOVERY = 0.7  # the share of that drop that they must rise again
 RECOVERY_TIME = SECOND // 2  # and for how long, since trackers glitch on people who lie
 FORGET = 0.1  # metres a second by which the remembered height before a fall sinks
@@ -31,7 +31,7 @@ FORGET = 0.1  # metres a second by which the remembered height before a fall sin
 class DecisionSettings(Settings):
     averaging: float = setting(0.2, "Seconds over which probabilities are averaged.", (0, 10))
     enter: float = setting(0.7, "The probability at which a label begins.", (0, 1))
-    alarm: float = setting(0.75, "The probability at which a fall begins.", (0, 1))
+    alarm: float = setting(0.7, "The probability at which a fall begins.", (0, 1))
     leave: float = setting(0.35, "The probability below which it ends.", (0, 1))
     dwell: float = setting(0.4, "Seconds that a label stands, unless a fall follows.", (0, 10))
     lasting: str = setting("fall*", "The labels that last while the person stays down.")

@@ -25,7 +25,7 @@ from har_nodes.skeleton.timeline import resample
 CLIP_COPIES = 4  # of each clip: as it is, mirrored, and both of those changed
 VARIANTS = 10  # of each take, for streams
 SPEEDS = 1.3  # a variant is up to this much faster or slower
-HARMLESS = 3  # more variants of a take with a fall, in which it is too slow or too shallow
+HARMLESS = 2  # more variants of a take with a fall, in which it is too slow or too shallow
 SLOW_MOTION = 0.4
 
 
@@ -88,7 +88,7 @@ class PooledMethod(Method):
         """
 
     def cushion(self, samples: Array) -> Array | None:
-        """The same motion with half the descent, as onto a seat, if this input allows that."""
+        """The same motion with far less descent, as onto a seat, if this input allows that."""
         return None
 
     def scorer(self, model: Model) -> Callable[[DescriptorFrame], Array]:

@@ -51,8 +51,8 @@ class Pooled(PooledMethod):
         return self._channels.of_sequence(_elsewhere(joints, change) if change else joints, RATE)
 
     def cushion(self, samples: Array) -> Array:
-        hips = samples[:, Joint.HIP_CENTER, None]
-        return samples - (hips - hips[0]) * np.array([0, 0.5, 0], np.float32)
+        neck = samples[:, Joint.SHOULDER_CENTER, None]
+        return samples - (neck - neck[0]) * np.array([0, 0.65, 0], np.float32)
 
 
 def _elsewhere(joints: Array, rng: np.random.Generator) -> Array:

@@ -21,6 +21,7 @@ DOUBT = 0.01  # the share of each target that is spread over all labels
 
 DRAFT = 0.2  # the share of the steps for the network that finds lead-ins
 PEAK = 0.9  # a lead-in ends where the clip's label has this share of its best probability
+FALL_PEAK = 0.75
 FALL_TICKS = 5 * RATE // 2  # after these, someone who fell looks like anyone who lies
 
 STRANGE = 0.3  # the share of made-up `unknown` motion, where the takes have no real one
@@ -72,11 +73,12 @@ class Teacher:
         alike = self._falls if label in self._falls else [label]
         if len(alike) < self._unknown:
             own = chances[:, alike].sum(axis=1)
-            begun = own >= PEAK * own.max()
+            begun = own >= (FALL_PEAK if label in self._falls else PEAK) * own.max()
         else:  # with no other label to differ from, it begins when the person moves
             moved = np.linalg.norm(channels[ticks] - channels[ticks[0]], axis=1)
             begun = moved >= moved.max() / 2
-        start = min(int(np.argmax(begun)) + AHEAD, len(ticks) - 1)
+        delay = 0 if label in self._falls else AHEAD  # only an alarm is worth guessing early
+        start = min(int(np.argmax(begun)) + delay, len(ticks) - 1)
         # A lead-in may show another activity, such as the walk to a chair.
         chances[:, [label, self._unknown, *self._falls]] = 0
         other = chances[:start].max(axis=1) > 0.5
@@ -116,7 +118,8 @@ class Teacher:
         births = np.maximum(births, reborn * (ends - rng.integers(RATE, 4 * RATE, len(ends))))
         views = windows(stream.channels, ends, births)
         for row in range(rng.binomial(len(ends), strange)):
-            if targets[row] not in (targets[-1 - row], *self._falls):
+            pair = {targets[row], targets[-1 - row]}
+            if len(pair) == 2 and pair.isdisjoint(self._falls):  # half a fall is still a fall
                 views[row], targets[row] = (
                     self._estrange(views[row], views[-1 - row]),
                     self._unknown,
