@@ -73,6 +73,11 @@ class SilhouetteTrackerNode(HarNode):
         self._send_sample(frame)
         self.health.people = len(people.silhouettes)
         self.health.values.update(floor=people.floor is not None, knocks=self._track.knocks)
+        if self._track.knocks:
+            text = "the camera was knocked: check its pose, then call background/relearn"
+            self.health.report("knock", text, error=False)
+        else:
+            self.health.clear("knock")
 
     def _file(self) -> Path:
         if not self.settings.background_file:

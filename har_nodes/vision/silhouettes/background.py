@@ -34,6 +34,7 @@ class Background:
         self.guessed = np.zeros(grid.shape, bool)  # hidden by someone since the start
         self._farther = np.zeros(grid.shape, np.float32)  # for how long
         self._nearer = np.zeros(grid.shape, np.float32)
+        self._beneath = np.zeros(grid.shape, np.float32)  # what an absorbed thing covers
         self._updates = 1
         self._set_limits()
 
@@ -51,16 +52,23 @@ class Background:
         self.noise += np.minimum(gain, np.float32(0.15)) * (size - self.noise)
         self.seen += free * rate * (valid - self.seen)
 
+        # Whatever was once seen against open space is forgotten when it has gone.
+        self.depth *= valid | (self.seen > 0.05) | self.trusted | self.guessed
+
         differs = valid & ~agrees
         self._farther = (self._farther + elapsed) * (differs & (error > 0))
         self._nearer = (self._nearer + elapsed * valid) * ((error < 0) & ~agrees & free)
         unknown = (self.depth == 0) | self.guessed
         healed = (self._farther > max(HEAL, 1.5 * elapsed)) & ~unknown
+        # When an absorbed thing is taken away, somebody may be lying behind it.
         adopt = np.flatnonzero(healed | (self._nearer > self.absorb_after) | unknown & valid & free)
-        self.assume(adopt, depth.take(adopt), guessed=False)
+        depths = np.maximum(depth.take(adopt), self._beneath.take(adopt) * healed.take(adopt))
+        self.assume(adopt, depths)
 
-    def assume(self, cells: Array, depths: Array, guessed: bool) -> None:
+    def assume(self, cells: Array, depths: Array, guessed: bool = False) -> None:
         """Set the background at `cells`."""
+        before = np.maximum(self._beneath.take(cells), self.depth.take(cells))
+        self._beneath.ravel()[cells] = before * (before > depths) * ~self.guessed.take(cells)
         self.depth.ravel()[cells] = depths
         self.noise.ravel()[cells] = 0 if guessed else _usual_noise(depths)
         self.guessed.ravel()[cells] = guessed

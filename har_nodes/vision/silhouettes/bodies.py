@@ -104,6 +104,8 @@ class Body:
         if self.area < 0.12 or self.too_large:
             return Likeness.NONE
         length, width, _ = self.footprint
+        if floored and self.box[1] == 0 and self.height < 1.25 and abs(self.place) < 3:
+            return Likeness.SIZE if length < 0.8 else Likeness.NONE  # legs, to a low camera
         if floored and self.height < 0.6:
             return Likeness.SIZE if 1.0 < length < 2.4 and width < 0.8 else Likeness.NONE
         if self.height < (1.1 if floored else 0.7):

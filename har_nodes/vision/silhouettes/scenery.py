@@ -164,8 +164,11 @@ class FixedScenery:
         self._learned = stamp
         occupied = np.zeros(self.grid.shape, bool) if robot is None else robot.copy()
         for track in self.tracks.all:
-            if track.likeness or track.still_for(stamp) < 1:
-                occupied.ravel()[track.body.cells] = True
+            cells = track.body.cells
+            if track.likeness or track.still_for(stamp) < self.settings.absorb_after:
+                occupied.ravel()[cells] = True
+            elif track.seen == stamp:
+                background.assume(cells, depth.take(cells))
         before = background.age
         background.learn(depth, grow(occupied, 2), elapsed)
         period = SETTLED if self.floor is None or before < SETTLED else 30 * SETTLED

@@ -86,6 +86,9 @@ def _belongs(part: Body, body: Body, hints: Sequence[Hint]) -> bool:
         return True
     if part.view.floor is not None and min(part.top, body.top) < 1.05:  # legs, or lying down
         return distance < 0.7 or max(part.top, body.top) < 1.05
+    lower, upper = sorted((part, body), key=lambda each: each.top)
+    if distance < 0.6 and lower.height < 0.9 and lower.top < upper.top - 0.25:  # legs, no floor
+        return True
     behind = abs(part.place) - abs(body.place) > APART  # someone else, looking over a shoulder
     reach = 0.45 if part.at_edge else 0.9  # at the edge, a whole person can show as little
     return part.area < LIMB and distance < reach and not behind

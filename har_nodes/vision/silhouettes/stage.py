@@ -55,14 +55,15 @@ class SilhouetteTracker:
 
     @property
     def knocks(self) -> int:
-        """How often a fixed camera was knocked and its new view learned."""
+        """How often a fixed camera was knocked and its new view learned, since `relearn`."""
         return self._scenery.knocks if isinstance(self._scenery, FixedScenery) else 0
 
     def relearn(self, empty: bool = False) -> None:
         """Learn the room from the next image. If `empty`, all that it shows is background."""
         self._fixed().adopt(None, empty)
+        self._fixed().knocks = 0
         if empty:
-            self._tracks.all.clear()
+            self._tracks.clear()
 
     def save_background(self, path: Path) -> None:
         background = self._fixed().background
@@ -92,7 +93,7 @@ class SilhouetteTracker:
             return before
         kind = MovingScenery if self.settings.camera_motion == "moving" else FixedScenery
         self._scenery = kind(Grid(camera), self.settings, self._tracks)
-        self._tracks.all.clear()
+        self._tracks.clear()
         if before:
             old = before.grid.camera
             raise InputError(

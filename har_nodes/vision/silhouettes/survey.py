@@ -77,13 +77,19 @@ def stands_out(body: Body) -> bool:
     """Whether a thing that has never moved is enough like a person to report."""
     if len(body.cells) > 0.6 * np.count_nonzero(body.view.depth):  # the room was blanked out
         return not body.too_large and (body.likeness > Likeness.NONE or not body.at_edge)
+    shape = body.view.grid.mask(body.main.cells).view(np.uint8)
+    if len(body.main.cells) < 0.85 * cv2.countNonZero(
+        cv2.morphologyEx(shape, cv2.MORPH_CLOSE, AROUND)
+    ):
+        return False  # ragged, as blinds and far walls are
     if body.main.likeness == Likeness.SHOULDERS:  # in one piece: not a screen above a jacket
         return body.clear_of(TOP)
     if not body.likeness or body.box[1] == 0:
         return False
     if body.height < 0.6:
         return body.footprint[1] > 0.15 and body.clear_of(TOP)
-    return body.main.likeness > Likeness.NONE and body.clear_of(TOP, LEFT, RIGHT)
+    whole = body.main.area > 0.28 or len(body.cells) > 500  # or near, and cut off by the edge
+    return whole and body.main.likeness > Likeness.NONE and body.clear_of(TOP, LEFT, RIGHT)
 
 
 def behind(body: Body, limit: Array) -> tuple[Array, Array]:

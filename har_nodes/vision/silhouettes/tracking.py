@@ -1,6 +1,7 @@
 """Ids that last: each body is matched to the person expected nearest to it on the floor."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -37,6 +38,7 @@ class Track:
     velocity: complex = 0j
     alone: Body | None = None  # as last seen with nobody near
     leaving: bool = False  # dwindling at the edge of the image
+    travel: float = 0.0  # metres
     age: float = 0.0  # seconds in view
     next_look: float = 0.0  # the age at which to judge its shape again
     likeness: Likeness = Likeness.NONE  # the best so far: someone who falls is still a person
@@ -62,11 +64,10 @@ class Track:
         elapsed = (stamp - self.seen) / SECOND
         if abs(body.place - self.place) > min(0.7 + 2.2 * elapsed, 4.0):
             return 2 * NO_MATCH
-        off = abs(body.place - self.expected(stamp))
-        if self.leaving and off > (0.3 if body.area > 1.5 * self.body.area else 0.6):
+        if self.leaving and abs(body.place - self.place) > 0.35:
             return 2 * NO_MATCH  # someone else, coming in at the same door
         spread = 0.15 + elapsed * (0.4 + 0.2 * abs(self.velocity) if self.age else 1.5)
-        miss = off / spread
+        miss = abs(body.place - self.expected(stamp)) / spread
         taller = min(abs(body.top - self.top) / 0.15, 2.0)
         # Heavy tails: people turn and stop, and a half-hidden body is off centre.
         return 2.5 * math.log1p(miss**2 / 3) + math.log(spread / 0.15) + taller
@@ -85,10 +86,15 @@ class Track:
         self.body, self.seen, self.place = body, stamp, body.place
         self.age += elapsed
         if abs(body.place - self.rest) > STILL:
+            self.travel += abs(body.place - self.rest)
             self.rest, self.moved = body.place, stamp
         if self.likeness < Likeness.SHOULDERS and self.age >= self.next_look:
             self.next_look = self.age + LOOK_EVERY
-            self.likeness = max(self.likeness, body.likeness)
+            # From straight above, there is no shape to go by: only that it is tall and walks.
+            walks = self.travel > 1.0 and body.height > 1.2 and not body.too_large
+            self.likeness = max(
+                self.likeness, body.likeness, Likeness.SIZE if walks else Likeness.NONE
+            )
 
     def patience(self) -> float:
         """Seconds for which to keep the id of someone out of sight."""
@@ -100,6 +106,8 @@ class Tracks:
 
     def __init__(self) -> None:
         self.all: list[Track] = []
+        # Someone on the floor may be hidden for long, and must not come back as furniture.
+        self._vanished: deque[complex] = deque(maxlen=8)
         self._last_id = 0
         self._stamp = 0  # of the last frame
 
@@ -114,7 +122,7 @@ class Tracks:
 
     def __call__(self, bodies: Sequence[Body], stamp: int) -> list[Track]:
         """The tracks that are in view now, in the order of their ids."""
-        self.all = [t for t in self.all if self._stamp - t.seen <= t.patience() * SECOND]
+        self._expire()
         self._stamp = stamp
         bodies = [body for body in bodies if body.area > GLIMPSE][:MAX_PEOPLE]
         matched = self._match(bodies, stamp)
@@ -125,6 +133,8 @@ class Tracks:
                 if body.area < FIRST_SIGHT or len(body.cells) < FIRST_CELLS:
                     continue
                 track = Track(0, body, stamp, body.place, body.area, body.top, body.place, stamp)
+                if any(abs(body.place - place) < 0.7 for place in self._vanished):
+                    track.likeness = Likeness.SIZE
                 self.all.append(track)
             if not track.id:
                 track.id = self._last_id = self._last_id + 1
@@ -133,6 +143,16 @@ class Tracks:
                 track.alone = body
             seen.append(track)
         return sorted(seen, key=lambda track: track.id)
+
+    def _expire(self) -> None:
+        for track in [t for t in self.all if self._stamp - t.seen > t.patience() * SECOND]:
+            self.all.remove(track)
+            if track.likeness and not track.leaving and track.body.height < 1.3:
+                self._vanished.append(track.place)
+
+    def clear(self) -> None:
+        self.all.clear()
+        self._vanished.clear()
 
     def _match(self, bodies: Sequence[Body], stamp: int) -> dict[int, Track]:
         if not bodies or not self.all:
