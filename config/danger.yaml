@@ -15,6 +15,7 @@ stand_up: safe
 
 # Distracted, low down, or signalling to someone.
 pick_up: caution
+lie_down: caution
 drink: caution
 wave: caution
 phone_call: caution
@@ -22,6 +23,5 @@ phone_call: caution
 
 # Hurt, or a sign of fire.
 fall*: danger
-lie_down: danger
 smok*: danger
 "*extinguisher*": danger

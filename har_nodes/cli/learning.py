@@ -1,5 +1,6 @@
 """The options that `har train` and `har evaluate` share, and the takes that they name."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ import click
 
 from har_nodes import offline
 from har_nodes.cli.options import PATH, F, options_from
+from har_nodes.cli.summary import suspects
 from har_nodes.core.errors import InputError
 from har_nodes.core.takes import Take
 from har_nodes.recognition.dsd.classifiers import CLASSIFIERS
@@ -19,6 +21,8 @@ from har_nodes.recordings.datasets import load_takes
 from har_nodes.recordings.labels import LABELS_FILE, read_labels
 from har_nodes.skeleton.dsd import PARTS
 from har_nodes.skeleton.joint_sets import JOINT_SETS
+
+log = logging.getLogger(__name__)
 
 _OPTIONS: list[Callable[[Any], Any]] = [
     click.argument("datasets", metavar="DATASET...", nargs=-1, required=True, type=PATH),
@@ -99,7 +103,10 @@ class Lesson:
         def read(path: Path) -> Any:
             return offline.read_frames(path, self.recipe.input, self.topics)
 
-        return load_takes(self.datasets, read, self.label_map)
+        takes = load_takes(self.datasets, read, self.label_map)
+        for slip in suspects(takes):
+            log.warning("%s", slip)
+        return takes
 
 
 def changed(recipe: Recipe, texts: Mapping[str, str]) -> Recipe:

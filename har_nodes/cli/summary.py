@@ -4,13 +4,19 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from har_nodes.core.frames import SECOND, UNKNOWN
+from har_nodes.core.names import meant
 from har_nodes.core.takes import Take
 from har_nodes.recognition.evaluation.folds import Evaluation, performers
 from har_nodes.recognition.evaluation.scores import Verdict, by_class
+from har_nodes.recognition.method import true_labels
 
 ENOUGH_TAKES = 8
 ENOUGH_SUBJECTS = 4
 ENOUGH_RECALL = 0.7
+ENOUGH_UNKNOWN = 0.1  # of all time
 SHOWN = 5  # pairs of confused labels
 
 
@@ -82,3 +88,28 @@ def needy(takes: Sequence[Take], verdicts: Sequence[Verdict]) -> Iterator[str]:
         if few or recall < ENOUGH_RECALL:
             have = f"{count(len(subjects), 'take')} by {count(len(set(subjects)), 'subject')}"
             yield f"{label}: {have}" + (f", {recall:.0%} right" if label in classes else "")
+
+
+def little_unknown(takes: Sequence[Take]) -> Iterator[str]:
+    """Advice, if the takes hardly show what the model should stay silent on."""
+    times = (
+        np.array([each.stamp - take.origin for each in take.frames]) / SECOND for take in takes
+    )
+    share = np.mean(np.concatenate(list(map(true_labels, takes, times))) == UNKNOWN)
+    if share < ENOUGH_UNKNOWN:
+        yield f"Only {share:.0%} of the time is {UNKNOWN}, so other activities may get a label."
+        yield f"Record what else people do there, with the label '{UNKNOWN}'."
+
+
+def suspects(takes: Sequence[Take]) -> Iterator[str]:
+    """What looks like a slip in `labels.csv`."""
+    counts = {label: len(subjects) for label, subjects in performers(takes).items()}
+    for label, number in counts.items():
+        if other := meant(label, (each for each in counts if counts[each] >= 2 * number)):
+            yield f"'{label}' ({count(number, 'take')}) is its own label: did you mean '{other}'?"
+    for take in takes:
+        first: dict[tuple[float, float], str] = {}
+        for each in take.intervals:
+            if (other := first.setdefault((each.start, each.end), each.label)) != each.label:
+                span = f"{each.start:.2f} to {each.end:.2f} s"
+                yield f"{take.name}: {span} is labelled both '{other}' and '{each.label}'"

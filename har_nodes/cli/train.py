@@ -11,6 +11,7 @@ from har_nodes.cli.learning import Lesson, learning_options
 from har_nodes.cli.options import PATH
 from har_nodes.core.errors import InputError
 from har_nodes.recognition.danger import read_danger
+from har_nodes.recognition.evaluation.folds import performers
 from har_nodes.recognition.evaluation.scores import Verdict, accuracy
 from har_nodes.recognition.training import Training
 
@@ -20,7 +21,11 @@ from har_nodes.recognition.training import Training
     "-o", "--output", metavar="MODEL", type=PATH, required=True, help="The .npz to write."
 )
 @click.option(
-    "--danger", type=PATH, help="A YAML file with lines of 'label: level'. [default: built in]"
+    "--danger",
+    "--danger-file",
+    "danger",
+    type=PATH,
+    help="A YAML file with lines of 'label: level'. [default: built in]",
 )
 @click.option("--score/--no-score", default=True, help="Also test on subjects that are left out.")
 @learning_options
@@ -38,8 +43,9 @@ def command(output: Path, danger: Path | None, score: bool, **options: Any) -> N
         raise InputError(f"{output}: expected a file name in a folder that exists")
     if output.exists() and output.suffix != ".npz":  # such as a recording, named by mistake
         raise InputError(f"{output}: will not replace a file whose name does not end in .npz")
-    patterns, lesson = read_danger(danger), Lesson.of(**options)
+    lesson = Lesson.of(**options)
     takes = lesson.takes()
+    patterns = read_danger(danger, performers(takes))
     training = Training(lesson.recipe, takes)
     model = training.fit(patterns)
     model.save(output)
@@ -50,6 +56,7 @@ def command(output: Path, danger: Path | None, score: bool, **options: Any) -> N
     verdicts = _score(training) if score else []
     _section("Most confused", summary.confused(verdicts))
     _section("Need more takes, ideally of new people", summary.needy(takes, verdicts))
+    _section("Needs examples of doing none of these", summary.little_unknown(takes))
     if unrated := [label for label in model.labels if label not in model.danger]:
         click.echo(f"\nNo danger level, so caution (see --danger): {', '.join(unrated)}")
 

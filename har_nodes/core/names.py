@@ -1,8 +1,16 @@
 """Names that people type."""
 
 import unicodedata
+from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 def clean_name(text: str) -> str:
     """A label or subject as it is compared and stored: `Walk ` is `walk`."""
     return " ".join(unicodedata.normalize("NFC", text).lower().split())
+
+
+def meant(name: str, known: Iterable[str]) -> str | None:
+    """The other name that `name` looks like a typing slip for, if there is one."""
+    alike = [each for each in known if each != name and abs(len(each) - len(name)) <= 1]
+    return next(iter(get_close_matches(name, alike, n=1, cutoff=0.75)), None)

@@ -1,20 +1,35 @@
 """Which activities are dangerous: label patterns and their levels, from a YAML file."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from har_nodes.core.errors import InputError, suggest
 from har_nodes.core.files import read_yaml, resource
 from har_nodes.core.frames import UNKNOWN, Danger
-from har_nodes.core.names import clean_name
+from har_nodes.core.names import clean_name, meant
 
 _LEVELS = {level.name.lower(): level for level in Danger}
 
 
-def read_danger(path: Path | str | None = None) -> dict[str, Danger]:
-    """Levels by pattern, from lines of `pattern: level` or `level: [patterns]`."""
-    path = Path(path or resource("config/danger.yaml"))
+def read_danger(path: Path | str | None = None, labels: Collection[str] = ()) -> dict[str, Danger]:
+    """Levels by pattern, from a user's file or else the default list.
+
+    A file may serve several models, so it may name more than `labels`, but not misspell one.
+    """
+    default = _read(resource("config/danger.yaml"))
+    if not path:
+        return default
+    patterns = _read(Path(path))
+    for pattern in patterns:
+        idle = pattern not in default and not match_levels(labels, {pattern: patterns[pattern]})
+        if idle and (label := meant(pattern.strip("*"), set(labels) - set(patterns))):
+            raise InputError(f"{path}: no label '{pattern}': did you mean '{label}'?")
+    return patterns
+
+
+def _read(path: Path) -> dict[str, Danger]:
+    """From lines of `pattern: level` or `level: [patterns]`."""
     patterns: dict[str, Danger] = {}
     for key, value in read_yaml(path).items():
         listed = isinstance(value, list) or (value is None and key in _LEVELS)

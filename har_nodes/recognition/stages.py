@@ -28,7 +28,7 @@ def danger_levels(model: Model, danger_file: Path | str | None = None) -> dict[s
     levels = {"fall": Danger.DANGER}  # depth geometry raises it with any model
     levels |= {label: model.danger.get(label, Danger.CAUTION) for label in model.labels}
     if danger_file:
-        levels |= match_levels(levels, read_danger(danger_file))
+        levels |= match_levels(levels, read_danger(danger_file, model.labels))
     return levels | {UNKNOWN: Danger.CAUTION}
 
 

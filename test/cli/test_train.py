@@ -40,6 +40,7 @@ def test_training_ends_with_what_a_user_must_know(har, cell, tmp_path):
     model = load_model(tmp_path / "cell.npz")
     assert (model.labels, model.danger) == (("lift", "wave"), {"wave": Danger.DANGER})
     assert "Cross-subject accuracy: 100.0% of 6 clips" in output
+    assert "time is unknown" not in output
     assert "lift: 3 takes by 3 subjects" in output
     assert output.endswith("No danger level, so caution (see --danger): lift\n")
 
@@ -49,6 +50,17 @@ def test_training_names_the_labels_that_get_confused(har, tmp_path):
     folder = write_data_set(tmp_path / "cell", twins)
     output = har("train", folder, "-o", tmp_path / "m.npz", *QUICK_OPTIONS).stdout
     assert "wave taken for greet" in output or "greet taken for wave" in output
+
+
+def test_slips_in_the_labels_and_a_lack_of_unknown_time_are_pointed_out(har, tmp_path):
+    folder = write_data_set(tmp_path / "cell", takes([1, 2]))
+    rows = [f"{each.name},{each.subject},{each.intervals[0].label},," for each in takes([1, 2])]
+    text = "\n".join(["recording,subject,label,start,end", *rows, "wave_1.csv,1,wave.,,"])
+    (folder / "labels.csv").write_text(text)
+    result = har("train", folder, "-o", tmp_path / "m.npz", "--no-score", *QUICK_OPTIONS)
+    assert "'wave.' (1 take) is its own label: did you mean 'wave'?" in result.stderr
+    assert "is labelled both 'wave' and 'wave.'" in result.stderr
+    assert "Only 0% of the time is unknown" in result.stdout
 
 
 def test_one_subject_gives_a_model_with_no_score(har, tmp_path):

@@ -58,3 +58,14 @@ def test_a_file_overrides_the_model_where_it_speaks(file):
     stored = {"walk": SAFE, "wave": SAFE, "weld": CAUTION, "fall": DANGER, "unknown": CAUTION}
     assert danger_levels(model) == stored
     assert danger_levels(model, file("wave: danger\nu*: safe")) == stored | {"wave": DANGER}
+
+
+@pytest.mark.parametrize("text", ["wlak: danger", "'*': safe\nwalkk*: danger"])
+def test_a_misspelt_label_is_an_error(file, text):
+    with pytest.raises(InputError, match="did you mean 'walk'"):
+        danger_levels(Model(Recipe.of("dsd"), ("walk", "weld"), {}), file(text))
+
+
+def test_a_file_may_name_labels_of_other_models(file):
+    patterns = read_danger(file("walk: safe\ntalk: caution\nsit: safe"), ["walk", "sift"])
+    assert set(patterns) == {"walk", "talk", "sit"}
