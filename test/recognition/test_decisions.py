@@ -73,5 +73,5 @@ def test_a_fall_lasts_until_they_get_up(down):
     assert story(*fall, (1, WALK, 1.4))[3:] == ["fall_back", "walk"]
 
 
-def test_a_false_fall_onto_a_chair_ends_with_its_motion():
-    assert story((1, WALK, 1.4), (1, BACK, 1), (1, SIT, 1))[-2:] == ["fall_back", "sit"]
+def test_a_stumble_ends_with_its_motion():
+    assert story((1, WALK, 1.4), (1, BACK, 1.2), (1, WALK, 1.2))[-2:] == ["fall_back", "walk"]

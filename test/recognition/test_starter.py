@@ -6,6 +6,7 @@ import pytest
 from har_nodes import starter
 from har_nodes.core.frames import SECOND, SkeletonFrame
 from har_nodes.core.takes import Take
+from har_nodes.recognition.danger import match_levels, read_danger
 from har_nodes.recognition.model import STARTER, load_model
 from har_nodes.recognition.stages import Recognizer
 from har_nodes.recordings.skeleton_files import read_skeletons
@@ -26,6 +27,7 @@ def test_it_is_small_and_made_by_todays_recipe():
     assert STARTER.stat().st_size < 5e6
     assert set(model.labels) == set(scripts.ACTIVITIES)
     assert model.recipe == starter.RECIPE
+    assert model.danger == match_levels(model.labels, read_danger())
 
 
 @pytest.mark.parametrize("rate", [5, 30, 60])
