@@ -1,12 +1,10 @@
 """A process that runs one node or several, and ends cleanly."""
 
-import os
 import signal
 import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from importlib.metadata import version
 from typing import Any
 
 import rclpy
@@ -16,7 +14,7 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from har_nodes.core.errors import InputError
-from har_nodes.core.files import resource
+from har_nodes.ros.transport import enlarge_shared_memory
 
 Listener = Callable[[Any], object]
 
@@ -28,7 +26,7 @@ class Host:
 
     def __init__(self, ros_args: Sequence[str] | None = None, sends_images: bool = False) -> None:
         if sends_images:
-            _enlarge_shared_memory()
+            enlarge_shared_memory()
         # Signals are ours, so that a node can still publish as it closes.
         rclpy.init(args=ros_args, signal_handler_options=SignalHandlerOptions.NO)
         self.executor = _executor()
@@ -101,14 +99,6 @@ class Host:
                 self.executor.spin_until_future_complete(Future(), timeout_sec=3600.0)
         except BaseException as error:
             self.finish(None if self.finished.is_set() else error)
-
-
-def _enlarge_shared_memory() -> None:
-    """Apply our Fast DDS profile, unless the user has one. It costs 16 MB, so only senders do."""
-    older, newer = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
-    if older not in os.environ and newer not in os.environ:
-        since_kilted = int(version("rclpy").split(".")[0]) >= 9
-        os.environ[newer if since_kilted else older] = str(resource("config/fastdds.xml"))
 
 
 def _executor() -> Any:

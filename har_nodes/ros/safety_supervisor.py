@@ -25,7 +25,7 @@ from har_nodes.ros.safety_channel import SAFETY
 from har_nodes.ros.silhouette_channel import SILHOUETTES
 from har_nodes.ros.subscription import NewestOnly
 from har_nodes.ros.tf import follow_transforms
-from har_nodes.ros.udp_only import avoid_shared_memory
+from har_nodes.ros.transport import avoid_shared_memory
 from har_nodes.safety.settings import SafetySettings
 from har_nodes.safety.supervisor import Frame, Supervisor
 

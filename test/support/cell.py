@@ -15,7 +15,7 @@ from std_msgs.msg import String
 from har_nodes.core.files import resource
 from har_nodes.ros.channels import LATCHED
 from har_nodes.ros.pipeline import SUPERVISOR, Pipeline, live
-from har_nodes.ros.udp_only import avoid_shared_memory, profile_variable
+from har_nodes.ros.transport import avoid_shared_memory, profile_variable
 from rgbd_har.msg import SafetyState
 from support import camera_process
 from support.robots import ALL_ADAPTERS, Robots

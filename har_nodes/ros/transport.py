@@ -1,7 +1,6 @@
-"""Keeps a process off Fast DDS's shared memory.
+"""Fast DDS's shared memory: more of it for images, and none of it for a stop.
 
-Before sending to a process that has just started, died or frozen, that transport checks its health,
-and every publisher waits meanwhile: a third of a second, or a whole one. A stop cannot wait.
+Both take effect when ROS starts, and leave a user's own profile or choice of transports alone.
 """
 
 import os
@@ -14,8 +13,18 @@ from har_nodes.core.files import resource
 _PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 
 
+def enlarge_shared_memory() -> None:
+    """Make room for whole images. It costs 16 MB, and only the sender's counts."""
+    if not any(name in os.environ for name in _PROFILES):
+        os.environ[_profile_variable()] = str(resource("config/fastdds.xml"))
+
+
 def avoid_shared_memory() -> None:
-    """Call this before ROS starts. A user's own profile or choice of transports is left alone."""
+    """Send by UDP alone.
+
+    Shared memory checks the health of a process that has just started, died or frozen, and every
+    publisher waits meanwhile: a third of a second, or a whole one. A stop cannot wait.
+    """
     environment = os.environ
     ours = ("", str(resource("config/fastdds.xml")))
     theirs = any(environment.get(name, "") not in ours for name in _PROFILES)
@@ -31,10 +40,10 @@ def avoid_shared_memory() -> None:
         and not environment.get("ROS_STATIC_PEERS")
         and not environment.get("ROS_LOCALHOST_ONLY")
     ):
-        environment[profile_variable()] = str(resource("config/fastdds_loopback.xml"))
+        environment[_profile_variable()] = str(resource("config/fastdds_loopback.xml"))
         environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"
 
 
-def profile_variable() -> str:
+def _profile_variable() -> str:
     """The name by which this distribution's Fast DDS is given a profile; it changed in Kilted."""
     return _PROFILES[int(version("rclpy").split(".")[0]) >= 9]
