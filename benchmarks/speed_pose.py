@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from benchmarks.harness import data, side_by_side, table
-from har_nodes.core.frames import SECOND, Array, RgbdFrame
+from har_nodes.core.frames import SECOND, Array, RgbdFrame, SilhouetteFrame
 from har_nodes.recordings.rgbd_bags import read_rgbd
 from har_nodes.vision.pose.estimator import PoseEstimator
 from har_nodes.vision.silhouettes import SilhouetteTracker
@@ -45,9 +45,16 @@ def group(people: int, frames: int = FRAMES) -> list[RgbdFrame]:
     ]
 
 
+def tracked(frames: list[RgbdFrame]) -> list[tuple[RgbdFrame, SilhouetteFrame]]:
+    """The frames with their silhouettes, from a tracker that has seen everyone move before."""
+    track = SilhouetteTracker()
+    for before, frame in enumerate(reversed(frames[1:]), 1 - len(frames)):
+        track(replace(frame, stamp=frames[0].stamp + before * SECOND // 15))
+    return [(frame, track(frame)) for frame in frames]
+
+
 def _ours(frames: list[RgbdFrame], people: int) -> Callable[[], None]:
-    track, estimate = SilhouetteTracker(), PoseEstimator()
-    pairs = [(frame, track(frame)) for frame in frames]
+    estimate, pairs = PoseEstimator(), tracked(frames)
 
     def run() -> None:
         found = sum(estimate(*pair).confidence.any(axis=1).sum() for pair in pairs)

@@ -8,6 +8,7 @@ import os
 import time
 from itertools import cycle, islice
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import psutil
@@ -24,6 +25,7 @@ from har_nodes.ros.pipeline import Pipeline, live
 
 SECONDS = 8
 CAMERA = "generic"
+PROFILE = "FASTDDS_DEFAULT_PROFILES_FILE"
 
 
 class _Camera:
@@ -64,7 +66,9 @@ def _rows(title: str, commands: list[list[str]], frames: list[RgbdFrame]) -> lis
             delays[stamp] = (time.time_ns() - stamp) / SECOND
 
     rows = []
-    with graph() as ros:
+    # The camera gets the transport profile, as the docs advise. The nodes choose for themselves.
+    with patch.dict(os.environ, {PROFILE: str(resource("config/fastdds.xml"))}), graph() as ros:
+        del ros.env[PROFILE]
         parents = [psutil.Process(ros.run(*command).pid) for command in commands]
         ros.node.create_subscription(ACTIVITIES.message_type, ACTIVITIES.topic, hear, 100)
         skeletons = ros.collect(RAW_SKELETONS.message_type, RAW_SKELETONS.topic)
@@ -79,19 +83,19 @@ def _rows(title: str, commands: list[list[str]], frames: list[RgbdFrame]) -> lis
             spin_until(ros, time.perf_counter() + 0.3)
             answered = np.array([delays[stamp] for stamp in stamps if stamp in delays]) * 1e3
             posed = np.mean([each.confidence.any() for m in skeletons for each in m.skeletons])
-            memory = sum(each.memory_info().rss for each in processes) >> 20
+            sizes = [each.memory_full_info() for each in processes]
+            memory = [sum(s.pss for s in sizes) >> 20, sum(s.rss for s in sizes) >> 20]
             times = [f"{each:.0f}" for each in np.percentile(answered, (50, 95))]
             labels = f"{len(answered) / SECONDS:.1f}"
-            rows.append([title, rate, labels, f"{posed:.0%}", *times, f"{cpu:.0%}", memory])
+            rows.append([title, rate, labels, f"{posed:.0%}", *times, f"{cpu:.0%}", *memory])
     return rows
 
 
 def measure() -> str:
-    for name in ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"):
-        os.environ[name] = str(resource("config/fastdds.xml"))  # as the docs advise for a driver
     frames, pipeline = group(2), Pipeline(camera=CAMERA)
     apart = [[n.executable, *pipeline.ros_arguments(), *n.ros_arguments()] for n in live(pipeline)]
     rows = _rows("`har run`", [["har", "run", "--camera", CAMERA]], frames)
     rows += _rows("a process a node", apart, frames)
     header = ["nodes", "camera, Hz", "labels, Hz", "with a skeleton", "median delay, ms", "95th"]
-    return table([*header, "CPU, of one core", "memory, MB"], rows)
+    header += ["CPU, of one core", "memory (PSS), MB", "RSS summed, MB"]
+    return table(header, rows)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from benchmarks.accuracy_pose import ALL, pair_up
-from benchmarks.speed_pose import group
+from benchmarks.speed_pose import group, tracked
 from har_nodes import offline
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND
@@ -90,15 +90,21 @@ def test_the_walker_is_trusted_from_the_front_but_not_from_behind_or_too_near(es
         confidence, heights = walker(index)
         assert np.median(confidence) > 0.5
         assert 1.5 < heights[Joint.HEAD] < 1.9 and abs(heights[Joint.ANKLE_LEFT]) < 0.35
-    for index in (*range(6, 13), 31, 32):
+    for index in (2, *range(6, 13), 31, 32):
         assert walker(index)[0].max() <= LOW + 1e-6
 
 
+def test_both_people_in_a_room_that_is_never_empty_get_skeletons(estimate, data):
+    for frame in offline.read_frames(data / "scenes/two_people_still.mcap", "skeletons"):
+        seated, standing = sorted(frame.positions, key=lambda joints: joints[Joint.HEAD, 0])
+        for joints, knees_ahead in ((seated, True), (standing, False)):
+            assert 0.5 < joints[Joint.HIP_LEFT, 1] - joints[Joint.HEAD, 1] < 0.9
+            assert (joints[Joint.HIP_LEFT, 2] - joints[Joint.KNEE_LEFT, 2] > 0.2) == knees_ahead
+
+
 def test_people_take_turns_when_time_is_short(estimate):
-    track, hurried = SilhouetteTracker(), PoseEstimator(budget=1e-9)
-    fresh = []
-    for frame in group(3, frames=6):
-        people = track(frame)
+    hurried, fresh = PoseEstimator(budget=1e-9), []
+    for frame, people in tracked(group(3, frames=12))[:6]:
         result = hurried(frame, people)
         (row,) = np.flatnonzero(result.confidence.max(axis=1) > LOW + 1e-6)
         fresh.append(result.tracks[row])

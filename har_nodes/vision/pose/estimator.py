@@ -104,7 +104,7 @@ class PoseEstimator:
         visible = FROM_LANDMARKS @ found.visible * inside
         axes = trunk_axes(lifted.points)
         agreement = trust.agreement(lifted, axes, visible, person)
-        if agreement < MIN_AGREEMENT:
+        if agreement < MIN_AGREEMENT or trust.folded(inside, person, everyone.floor, frame.camera):
             return None
         view = trust.view_quality(lifted.points, axes, inside, person, frame.camera)
         confidence = trust.joint_confidence(lifted, visible) * found.presence * agreement * view

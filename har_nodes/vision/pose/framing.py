@@ -16,6 +16,10 @@ GREY = 128
 _UP = np.array([0.0, -1.0, 0.0])
 
 
+def cut_below(person: Silhouette, camera: Camera) -> bool:
+    return person.box[1] + person.box[3] > 0.97 * camera.height
+
+
 def crop_for(person: Silhouette, floor: Array | None, camera: Camera) -> Crop:
     """An upright square round the whole body, down to the floor even if the legs are hidden.
 
@@ -27,8 +31,7 @@ def crop_for(person: Silhouette, floor: Array | None, camera: Camera) -> Crop:
     if floor is not None and person.height < TALLEST:
         below = person.height - above
     else:
-        cut = person.box[1] + person.box[3] > 0.97 * camera.height
-        below = max(USUAL_HEIGHT - above, 0) if cut else 0
+        below = max(USUAL_HEIGHT - above, 0) if cut_below(person, camera) else 0
     line = middle + np.outer([0, 0.1, -below], up)
     line[:, 2] = np.maximum(line[:, 2], middle[2] / 2)  # never near or behind the lens
     center, higher, feet = camera.project(line)

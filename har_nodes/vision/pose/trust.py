@@ -4,12 +4,14 @@ import numpy as np
 
 from har_nodes.core.frames import Array, Camera, Silhouette
 from har_nodes.core.joints import PARENTS, Joint
+from har_nodes.vision.pose.framing import cut_below
 from har_nodes.vision.pose.lifting import Lifted
 
 LOW = 0.3  # the most that a guessed joint, or any joint of a doubtful view, is given
 TRUNK = (0.25, 0.8)  # metres from hips to shoulders, child to tall adult
 BODY_RADIUS = 0.25  # skin lies within this of a joint or a bone's middle
 NEAREST = 0.9  # metres: nearer, a body is larger than any camera's view
+KNEE_HEIGHT = 0.45
 LYING = 0.7  # metres above the floor that someone on it stays under
 
 _PARENTS = list(PARENTS)
@@ -18,6 +20,14 @@ _PARENTS = list(PARENTS)
 def in_view(pixels: Array, camera: Camera) -> Array:
     u, v = pixels.T
     return (u >= 0) & (u < camera.width) & (v >= 0) & (v < camera.height)
+
+
+def folded(inside: Array, person: Silhouette, floor: Array | None, camera: Camera) -> bool:
+    """Whether the network put both ankles in an image that ends above the person's knees."""
+    if floor is None or not cut_below(person, camera):
+        return False
+    lowest = (person.points @ floor[:3]).min() + floor[3]
+    return bool(lowest > KNEE_HEIGHT and inside[[Joint.ANKLE_LEFT, Joint.ANKLE_RIGHT]].all())
 
 
 def agreement(lifted: Lifted, axes: Array, visible: Array, person: Silhouette) -> float:
