@@ -39,7 +39,7 @@ class Background:
         self._set_limits()
 
     def learn(self, depth: Array, occupied: Array, elapsed: float) -> None:
-        """Take in an image, `elapsed` seconds after the last. `occupied` cells never move nearer."""
+        """Take in an image, `elapsed` seconds after the last. `occupied` cells stay as far."""
         self.age += elapsed
         self._updates += 1
         rate = np.float32(max(1 / self._updates, min(elapsed / MEMORY, 1)))
@@ -59,16 +59,22 @@ class Background:
         self._farther = (self._farther + elapsed) * (differs & (error > 0))
         self._nearer = (self._nearer + elapsed * valid) * ((error < 0) & ~agrees & free)
         unknown = (self.depth == 0) | self.guessed
-        healed = (self._farther > max(HEAL, 1.5 * elapsed)) & ~unknown
+        healed = (self._farther > max(HEAL, 1.5 * elapsed) * (self._beneath == 0)) & ~unknown
+        if len(stayed := np.flatnonzero((self._nearer > self.absorb_after) & valid)):
+            self.absorb(stayed, depth)
         # When an absorbed thing is taken away, somebody may be lying behind it.
-        adopt = np.flatnonzero(healed | (self._nearer > self.absorb_after) | unknown & valid & free)
-        depths = np.maximum(depth.take(adopt), self._beneath.take(adopt) * healed.take(adopt))
+        adopt = np.flatnonzero(healed | unknown & valid & free)
+        depths = np.maximum(depth.take(adopt), self._beneath.take(adopt))
+        self._beneath.ravel()[adopt] = 0
         self.assume(adopt, depths)
+
+    def absorb(self, cells: Array, depth: Array) -> None:
+        """Make what an image shows at `cells` part of the room, and remember what it covers."""
+        self._beneath.ravel()[cells] = np.maximum(self._beneath, self.depth).take(cells)
+        self.assume(cells, depth.take(cells))
 
     def assume(self, cells: Array, depths: Array, guessed: bool = False) -> None:
         """Set the background at `cells`."""
-        before = np.maximum(self._beneath.take(cells), self.depth.take(cells))
-        self._beneath.ravel()[cells] = before * (before > depths) * ~self.guessed.take(cells)
         self.depth.ravel()[cells] = depths
         self.noise.ravel()[cells] = 0 if guessed else _usual_noise(depths)
         self.guessed.ravel()[cells] = guessed

@@ -132,10 +132,11 @@ class Body:
         gap = ((other - own) / depth_step(own))[(other > 0) & (other != own)]
         return int((gap < -1).sum()), int((np.abs(gap) <= 1).sum()), int((gap > 1).sum())
 
-    def clear_of(self, *sides: tuple[int, int]) -> bool:
-        """Whether it ends on those sides, rather than going on, or behind something."""
+    def clear_of(self, *sides: tuple[int, int], hidden: bool = False) -> bool:
+        """Whether it ends on those sides, rather than going on. If `hidden`, it may pass behind
+        something nearer."""
         return all(
-            farther >= nearer + same
+            farther >= 3 * same + (0 if hidden else nearer)
             for nearer, same, farther in (self.surroundings(*side) for side in sides)
         )
 

@@ -56,7 +56,7 @@ def _refine(body: Body, depth: Array, limit: Array) -> tuple[int, int, Array]:
     left, top, right, bottom = body.box
     left, top = max(left - 1, 0), max(top - 1, 0)
     window = np.s_[top : bottom + 1, left : right + 1]
-    own = np.zeros(grid.shape, np.uint16)
+    own: Array = np.zeros(grid.shape, np.uint16)
     own.ravel()[body.cells] = body.view.depth.take(body.cells) * 1000
     own = own[window]
     low = np.maximum(cv2.erode(own - 1, AROUND), SLACK + 1) - SLACK  # 0 - 1 wraps to the farthest

@@ -24,7 +24,7 @@ def find_floor(grid: Grid, depth: Array, max_tilt: float, last: Array | None) ->
 
     `last`, an earlier answer, is adjusted and kept for as long as the image bears it out.
     """
-    cells = np.arange(0, depth.size, max(1, depth.size // SAMPLES) | 1)
+    cells: Array = np.arange(0, depth.size, max(1, depth.size // SAMPLES) | 1)
     needed = max(MIN_SHARE * len(cells), 10)
     above = np.maximum(cells - REACH * grid.shape[1], 0)
     usable = (depth.take(cells) > 0) & (depth.take(cells) < MAX_DEPTH) & (cells > above)

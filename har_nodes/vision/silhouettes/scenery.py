@@ -7,7 +7,7 @@ import numpy as np
 from har_nodes.core.frames import SECOND, Array
 from har_nodes.vision.silhouettes import sight
 from har_nodes.vision.silhouettes.background import SETTLED, Background
-from har_nodes.vision.silhouettes.bodies import LEFT, RIGHT, TOP, Body, Likeness, View
+from har_nodes.vision.silhouettes.bodies import LEFT, RIGHT, TOP, Body, Likeness, View, depth_step
 from har_nodes.vision.silhouettes.floor import find_floor
 from har_nodes.vision.silhouettes.grid import Grid, grow
 from har_nodes.vision.silhouettes.segmentation import LIMB, assemble, components
@@ -27,7 +27,7 @@ class MovingScenery:
     def __init__(self, grid: Grid, settings: TrackerSettings, tracks: Tracks) -> None:
         self.grid, self.settings, self.tracks = grid, settings, tracks
         self.floor: Array | None = None
-        self.limit = np.zeros(grid.shape, np.float32)  # foreground is nearer than this
+        self.limit: Array = np.zeros(grid.shape, np.float32)  # foreground is nearer than this
 
     def __call__(self, depth: Array, robot: Array | None, stamp: int) -> list[Track]:
         """The people in a sampled image, of which the cells `robot` show the robot."""
@@ -51,7 +51,7 @@ class FixedScenery:
     def __init__(self, grid: Grid, settings: TrackerSettings, tracks: Tracks) -> None:
         self.grid, self.settings, self.tracks = grid, settings, tracks
         self.floor: Array | None = None
-        self.limit = np.zeros(grid.shape, np.float32)
+        self.limit: Array = np.zeros(grid.shape, np.float32)
         self.background: Background | None = None
         self.empty = False  # the room is known to have been empty when it was learned
         self.knocks = 0
@@ -168,7 +168,7 @@ class FixedScenery:
             if track.likeness or track.still_for(stamp) < self.settings.absorb_after:
                 occupied.ravel()[cells] = True
             elif track.seen == stamp:
-                background.assume(cells, depth.take(cells))
+                background.absorb(cells, depth)
         before = background.age
         background.learn(depth, grow(occupied, 2), elapsed)
         period = SETTLED if self.floor is None or before < SETTLED else 30 * SETTLED
@@ -186,7 +186,11 @@ def _mostly(image: Array, body: Body) -> bool:
 
 def _is_flicker(body: Body, room: Background) -> bool:
     """Whether this is a patch of some surface that is noisy, or that was a hole until now."""
-    if not FIRST_SIGHT < body.area < (0.3 if _mostly(room.trusted, body) else 1.0):
+    if not FIRST_SIGHT < body.area < 1.0:
+        return False
+    depths = body.view.depth.take(body.cells)
+    clear = room.depth.take(body.cells) - depths > depth_step(depths)
+    if _mostly(room.trusted, body) and (body.area > 0.3 or clear.mean() > 0.5):
         return False
     _, same, farther = np.sum([body.surroundings(*side) for side in (TOP, LEFT, RIGHT)], axis=0)
     return bool(same > farther)

@@ -75,23 +75,25 @@ def assemble(parts: Sequence[Body], hints: Sequence[Hint] = ()) -> list[Body]:
 def _belongs(part: Body, body: Body, hints: Sequence[Hint]) -> bool:
     """Whether `part` is a piece of `body`, cut off by a hole or by something in front."""
     distance = abs(part.place - body.place)
-    if distance > 1.2:
+    if distance > 1.2 or distance > _reach(part, body):
         return False
-    if len(hints) > 1:
-        ours, theirs = (min(hints, key=partial(_mismatch, each)) for each in (part, body))
-        apart = distance > APART or ours.lying or theirs.lying
-        if ours is not theirs and apart and _mismatch(part, ours) < 1.5 * APART:
-            return False
-    if distance < APART:
+    if len(hints) < 2:
         return True
-    if part.view.floor is not None and min(part.top, body.top) < 1.05:  # legs, or lying down
-        return distance < 0.7 or max(part.top, body.top) < 1.05
-    lower, upper = sorted((part, body), key=lambda each: each.top)
-    if distance < 0.6 and lower.height < 0.9 and lower.top < upper.top - 0.25:  # legs, no floor
-        return True
+    ours, theirs = (min(hints, key=partial(_mismatch, each)) for each in (part, body))
+    apart = distance > APART or ours.lying or theirs.lying
+    return not (ours is not theirs and apart and _mismatch(part, ours) < 1.5 * APART)
+
+
+def _reach(part: Body, body: Body) -> float:
+    """How far apart two pieces of these kinds can be in one person, in metres."""
+    lower, upper = (part, body) if part.top < body.top else (body, part)
+    if part.view.floor is not None and lower.top < 1.05:
+        return 1.2 if upper.top < 1.05 else 0.7  # lying down, or legs
     behind = abs(part.place) - abs(body.place) > APART  # someone else, looking over a shoulder
-    reach = 0.45 if part.at_edge else 0.9  # at the edge, a whole person can show as little
-    return part.area < LIMB and distance < reach and not behind
+    if part.area < LIMB and not behind:
+        return 0.45 if part.at_edge else 0.9  # at the edge, a whole person can show as little
+    legs = lower.height < 0.9 and lower.top < upper.top - 0.25
+    return 0.6 if legs else APART
 
 
 def _mismatch(body: Body, hint: Hint) -> float:

@@ -4,6 +4,8 @@ A moving camera has nothing else to go by. A fixed one uses it to find the peopl
 when it learned the room.
 """
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -17,7 +19,7 @@ CLEARANCE = 0.04  # metres above the floor, and 1% of the range on top
 RELIEF = 0.08  # metres in front of what is on both sides, and 2% of the range on top
 WIDTHS = (1.1, 0.7)  # metres of one image row: someone with an arm out, and then the trunk alone
 LYING = 2.2
-_RANGES = (0.0, 1.5, 2.2, 3.3, 5.0)  # metres, at which those widths are turned into cells
+_RANGES = (0.0, 1.5, 2.2, 3.3, 5.0, FAR)  # metres, at which those widths are turned into cells
 
 
 def above_floor(view: View, max_range: float) -> Array:
@@ -28,18 +30,21 @@ def above_floor(view: View, max_range: float) -> Array:
     return np.minimum(limit, np.float32(max_range))
 
 
-def in_relief(view: View, width: float) -> Array:
+def in_relief(view: View, width: float, wanted: Array) -> Array:
     """The depth (rows, columns) nearer than which a cell belongs to something under `width` wide.
 
     A closing along each row fills in narrow things with what lies on both sides of them, and
-    leaves walls, slopes and long furniture as they are.
+    leaves walls, slopes and long furniture as they are. Only `wanted` cells are worked out.
     """
     depth = view.depth
     behind = depth.copy()
-    for start in _RANGES:
-        cells = int(width * view.grid.focal / max(start * 1.2, 1.2)) | 1
-        closed = cv2.morphologyEx(depth, cv2.MORPH_CLOSE, np.ones((1, cells), np.uint8))
-        cv2.copyTo(closed, (depth > start).view(np.uint8), behind)
+    for near, far in pairwise(_RANGES):
+        band = wanted & (depth > near) & (depth <= far)
+        rows = np.flatnonzero(band.any(axis=1))
+        if len(rows):
+            cells = int(width * view.grid.focal / max(near * 1.2, 1.2)) | 1
+            closed = cv2.morphologyEx(depth[rows], cv2.MORPH_CLOSE, np.ones((1, cells), np.uint8))
+            behind[rows] = np.where(band[rows], closed, behind[rows])
     return behind * np.float32(0.98) - np.float32(RELIEF)
 
 
@@ -60,16 +65,16 @@ def survey(view: View, max_range: float, robot: Array | None = None) -> tuple[li
         if not large:
             break
         free += [part for part in parts if not part.too_large]
-        relief = in_relief(view, width)
-        if view.floor is not None and width == WIDTHS[0]:
-            low = view.depth > floor_depth(view.grid, view.floor, 0.5)
-            cv2.copyTo(in_relief(view, LYING), low.view(np.uint8), relief)
         attached = view.grid.mask(np.concatenate(large))
+        wanted = grow(attached)
+        relief = in_relief(view, width, wanted)
+        if view.floor is not None and width == WIDTHS[0]:
+            low = wanted & (view.depth > floor_depth(view.grid, view.floor, 0.5))
+            cv2.copyTo(in_relief(view, LYING, low), low.view(np.uint8), relief)
         parts = components(view, attached & (view.depth < relief))
-        attached = grow(attached)
         for part in free:
-            attached.ravel()[part.cells] = False
-        cv2.copyTo(np.minimum(limit, relief), attached.view(np.uint8), limit)
+            wanted.ravel()[part.cells] = False
+        cv2.copyTo(np.minimum(limit, relief), wanted.view(np.uint8), limit)
     return free + [part for part in parts if not part.too_large], limit
 
 
@@ -83,7 +88,8 @@ def stands_out(body: Body) -> bool:
     ):
         return False  # ragged, as blinds and far walls are
     if body.main.likeness == Likeness.SHOULDERS:  # in one piece: not a screen above a jacket
-        return body.clear_of(TOP)
+        bust = body.main.part(body.main.points[2] > body.main.top - 0.45)
+        return bust.clear_of(TOP, LEFT, RIGHT, hidden=True)
     if not body.likeness or body.box[1] == 0:
         return False
     if body.height < 0.6:
