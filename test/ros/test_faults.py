@@ -16,7 +16,7 @@ def test_every_fault_stops_the_robots_until_it_ends(ros, tmp_path):
     cell = Cell(ros, tmp_path, "pacing", resume_delay=0.1, ramp_time=0.1, max_age=1.0)
     assert len(cell.faults) == 4 + 2 * 7
     for name, fault in cell.faults.items():
-        print(name)
+        print(name)  # shown if a wait times out
         ros.wait(cell.robots.running)
         with fault():
             ros.wait(lambda name=name: cell.stopped(name))

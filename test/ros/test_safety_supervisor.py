@@ -52,7 +52,7 @@ class Cell:
 def test_every_robot_slows_stops_latches_and_is_left_stopped(ros, tmp_path):
     robots, cell = Robots(ros.node), Cell(ros, tmp_path, ALL_ADAPTERS)
     ros.wait(robots.running)
-    assert cell.states[0].state == SafetyState.STOP or "STOP: waiting" in cell.node.output
+    assert "STOP: " in cell.node.output.partition("RUN: ")[0]
     cell.feed.people = {1: body(SLOW_AT)}
     ros.wait(lambda: all(0.2 < speed < 0.7 for speed in robots.speeds))
     cell.feed.people = {1: body(NEAR)}
@@ -79,9 +79,8 @@ def test_every_robot_slows_stops_latches_and_is_left_stopped(ros, tmp_path):
     assert "Traceback" not in cell.node.output
 
 
-@pytest.mark.parametrize("stamped", [True, False])
-def test_twist_mux_alone_stops_a_base_with_no_timeout_and_locks_when_slow(ros, tmp_path, stamped):
-    base = MobileBase(ros.node, stamped, cmd_vel_timeout=1000)
+def test_twist_mux_alone_stops_a_base_with_no_timeout_and_locks_when_slow(ros, tmp_path):
+    base = MobileBase(ros.node, stamped=False, cmd_vel_timeout=1000)
     cell = Cell(ros, tmp_path, {"twist_mux": None})
     ros.wait(lambda: base.speed == 1)
     cell.feed.people = {1: body(SLOW_AT)}

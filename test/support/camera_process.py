@@ -15,6 +15,7 @@ from std_msgs.msg import String
 from har_nodes.recordings.messages import encode_time
 from har_nodes.recordings.rgbd_messages import encode_image, encode_info
 from har_nodes.ros.channels import LATCHED, new
+from har_nodes.ros.transport import enlarge_shared_memory
 from har_nodes.simulation import scripts
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.camera import Sensor, film
@@ -74,6 +75,7 @@ class Camera:
 
 
 if __name__ == "__main__":
+    enlarge_shared_memory()  # as the docs advise for a driver
     rclpy.init()
     driver = rclpy.create_node("camera")
     Camera(driver, {"pacing": pacing, "traffic": traffic}[sys.argv[1]]())

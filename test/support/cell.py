@@ -12,10 +12,9 @@ import psutil
 import rclpy
 from std_msgs.msg import String
 
-from har_nodes.core.files import resource
 from har_nodes.ros.channels import LATCHED
 from har_nodes.ros.pipeline import SUPERVISOR, Pipeline, live
-from har_nodes.ros.transport import avoid_shared_memory, profile_variable
+from har_nodes.ros.transport import avoid_shared_memory
 from rgbd_har.msg import SafetyState
 from support import camera_process
 from support.robots import ALL_ADAPTERS, Robots
@@ -31,12 +30,8 @@ ROBOT = {
 
 
 def start_camera(ros, scene):
-    """The driver gets the larger shared memory that the docs advise."""
     path = f"PYTHONPATH={os.pathsep.join(sys.path)}"
-    profile = (
-        f"{profile_variable()}={ros.env.get(profile_variable(), resource('config/fastdds.xml'))}"
-    )
-    return ros.run("env", path, profile, sys.executable, "-m", camera_process.__name__, scene)
+    return ros.run("env", path, sys.executable, "-m", camera_process.__name__, scene)
 
 
 @contextmanager
