@@ -5,6 +5,7 @@
     <transport_descriptor>
       <transport_id>rgbd_har_loopback</transport_id>
       <type>UDPv4</type>
+      <receiveBufferSize>4194304</receiveBufferSize>
       <maxInitialPeersRange>32</maxInitialPeersRange>
       <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>
     </transport_descriptor>

@@ -28,19 +28,20 @@ def avoid_shared_memory() -> None:
     environment = os.environ
     ours = ("", str(resource("config/fastdds.xml")))
     theirs = any(environment.get(name, "") not in ours for name in _PROFILES)
-    if theirs or "fastrtps" not in get_rmw_implementation_identifier():
+    if theirs or environment.get("FASTDDS_BUILTIN_TRANSPORTS"):
+        return
+    if "fastrtps" not in get_rmw_implementation_identifier():
         return
     for name in _PROFILES:
         environment.pop(name, None)
-    environment.setdefault("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")
-    # For this range ROS adds shared memory itself, so a profile has to stand in for it.
     local = environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST"
-    if (
-        local
-        and not environment.get("ROS_STATIC_PEERS")
-        and not environment.get("ROS_LOCALHOST_ONLY")
+    if environment.get("ROS_LOCALHOST_ONLY") == "1" or (
+        local and environment.get("ROS_STATIC_PEERS")
     ):
-        environment[_profile_variable()] = str(resource("config/fastdds_loopback.xml"))
+        return  # ROS picks the transports, and one of ours would lead out of the machine
+    profile = "config/fastdds_loopback.xml" if local else "config/fastdds_udp.xml"
+    environment[_profile_variable()] = str(resource(profile))
+    if local:  # for this range ROS adds shared memory itself, so the profile stands in for it
         environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"
 
 

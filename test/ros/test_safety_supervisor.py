@@ -2,7 +2,9 @@
 
 import os
 import signal
+import time
 
+import numpy as np
 import pytest
 
 pytest.importorskip("rclpy")
@@ -12,8 +14,9 @@ from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
-from har_nodes.core.frames import Danger
-from har_nodes.ros.channels import LATCHED
+from har_nodes.core.frames import Camera, Danger, RgbdFrame
+from har_nodes.ros.channels import LATCHED, new
+from har_nodes.ros.depth_sample import DEPTH_SAMPLE
 from rgbd_har.msg import SafetyState
 from support.robots import ALL_ADAPTERS, MobileBase, Robots, UniversalRobot
 from support.safety import CAMERA, NEAR, WALL, Feed, body, write_robot
@@ -154,6 +157,19 @@ def test_a_missing_transform_and_a_bad_message_stop_it_until_they_end(ros, tmp_p
     cell.until(SafetyState.STOP, "activities: a danger level is not")
     cell.feed.alter = lambda message: message
     cell.until(SafetyState.RUN)
+
+
+def test_a_depth_sample_frees_the_place_of_someone_who_vanished(ros, tmp_path):
+    cell = Cell(ros, tmp_path, {})
+    cell.feed.people = {1: body(2.0)}
+    cell.until(SafetyState.STOP, "track 1 is")
+    cell.feed.people = {}
+    cell.until(SafetyState.STOP, "vanished")
+    samples = ros.publisher(DEPTH_SAMPLE.message_type, DEPTH_SAMPLE.topic)
+    wall = np.full((480, 640), 5000, np.uint16)
+    frame = RgbdFrame(time.time_ns(), CAMERA, Camera(640, 480, 525, 525, 320, 240), wall)
+    ros.node.create_timer(0.2, lambda: samples.publish(DEPTH_SAMPLE.encode(frame, new)))
+    cell.until(SafetyState.RUN, "nobody in view")
 
 
 def test_a_paused_clock_cannot_halt_the_watchdog(ros, tmp_path):
