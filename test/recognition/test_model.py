@@ -15,14 +15,16 @@ from har_nodes.recognition.model import Recipe, load_model
 from har_nodes.recognition.stages import Classifier, Recognizer, classify_clip
 from support.methods import takes
 
-#: Written by the first release. Never regenerate it: users have files like it.
-VERSION_1 = Path(__file__).with_name("models") / "dsd_format_1.npz"
+#: Written by the first release. Never regenerate them: users have files like these.
+STORED = Path(__file__).with_name("models")
+VERSION_1 = STORED / "dsd_format_1.npz"
 
 
-def test_a_model_of_format_1_still_opens_and_labels():
-    model = load_model(VERSION_1)
+@pytest.mark.parametrize("method", ["pooled", "dsd"])
+def test_a_model_of_format_1_still_opens_and_labels(method):
+    model = load_model(STORED / f"{method}_format_1.npz")
     assert model.danger == dict.fromkeys(("pick_up", "wave"), Danger.CAUTION)
-    for take in takes([5]):
+    for take in takes([1]):
         [clip] = take.intervals
         assert classify_clip(model, frames_between(take, clip.start, clip.end))[0] == clip.label
         recognizer = Recognizer(model)
