@@ -1,6 +1,7 @@
 """Clip accuracy of `pooled` when the test recordings come from another camera or person."""
 
 from collections import defaultdict
+from itertools import islice
 
 from benchmarks.clip_sets import SETS
 from benchmarks.clip_sets import takes as load
@@ -14,7 +15,8 @@ from har_nodes.recognition.stages import classify_clip
 def measure() -> str:
     hits = defaultdict(list)
     for name in SETS:
-        for model, takes in models(load(name), "loso", clips_only=True):
+        folds = models(load(name), "loso", clips_only=True)
+        for model, takes in islice(folds, 1, None, 2):  # the held-back subjects
             for site, change in SITES.items():
                 for take in map(change, takes):
                     for clip in take.intervals:
@@ -22,4 +24,4 @@ def measure() -> str:
                         twins = twin_names(clip.label) if site == "left-handed" else []
                         hits[site, name].append(label in (twins or [clip.label]))
     rows = [[site, *(share(hits[site, name]) for name in SETS)] for site in SITES]
-    return table(["clips, `loso`, %", *SETS.values()], rows)
+    return table(["clips, `loso`, held-back subjects, %", *SETS.values()], rows)
