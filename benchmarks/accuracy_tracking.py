@@ -79,7 +79,7 @@ CASES = {
 }
 
 
-def measure(seeds: Iterable[int] = range(100, 103)) -> str:
+def measure(seeds: Iterable[int] = range(200, 203)) -> str:
     rows = []
     for name, (motion, viewpoint, rate) in CASES.items():
         score = Score()

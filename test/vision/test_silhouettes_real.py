@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import groupby
 
+import numpy as np
 import pytest
 
 from har_nodes.core.errors import InputError
@@ -38,6 +39,12 @@ def test_the_empty_lab_is_empty_whichever_frame_comes_first(queue):
 def test_a_walker_and_someone_at_a_desk_are_there_from_the_start(data):
     found = list(map(tracker(), depth_of(data / "scenes/lab_walker.mcap")))
     assert {each.tracks for each in found[:30]} == {(1, 2)}
+
+
+def test_three_people_on_a_blank_background_are_all_found(data):
+    first = depth_of(data / "utd_depth/a01_s01_t1.mcap")[0]
+    depth = sum(np.roll(first.depth, shift, axis=1) for shift in (-90, 0, 90))
+    assert tracker()(replace(first, depth=depth)).tracks == (1, 2, 3)
 
 
 def test_two_still_people_are_found_with_no_floor(data):

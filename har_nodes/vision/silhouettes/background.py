@@ -88,10 +88,11 @@ class Background:
     def _set_limits(self) -> None:
         known = (self.depth > 0).view(np.uint8)
         self.margin = np.maximum(5 * self.noise, 0.035 + 0.01 * self.depth)
-        nearest = cv2.copyTo(self.depth - self.margin, known, np.full_like(self.depth, FAR))
+        own = cv2.copyTo(self.depth - self.margin, known, np.full_like(self.depth, FAR))
         # A cell on an edge flickers between both sides, and one in a hole takes after those near.
-        nearest = cv2.erode(nearest, AROUND)
-        self.limit = cv2.copyTo(nearest, known, cv2.erode(nearest, AROUND))  # foreground is nearer
+        nearest = cv2.erode(own, AROUND)
+        cv2.copyTo(nearest, (nearest < 0.95 * own).view(np.uint8), own)
+        self.limit = cv2.copyTo(own, known, cv2.erode(nearest, AROUND))  # foreground is nearer
 
     def save(self, path: Path) -> None:
         arrays = {name: getattr(self, name) * ~self.guessed for name in _SAVED}

@@ -74,7 +74,12 @@ class Body:
     @cached_property
     def height(self) -> float:
         """From the floor to the top; with no floor, from the lowest point."""
-        return self.top - (float(self.points[2].min()) if self.view.floor is None else 0.0)
+        return self.span if self.view.floor is None else self.top
+
+    @cached_property
+    def span(self) -> float:
+        """From the lowest point to the top."""
+        return self.top - float(self.points[2].min())
 
     @cached_property
     def footprint(self) -> tuple[float, float, complex]:
@@ -130,7 +135,8 @@ class Body:
         )
         own, other = depth.take(self.cells[edge]), depth.take(past)
         gap = ((other - own) / depth_step(own))[(other > 0) & (other != own)]
-        return int((gap < -1).sum()), int((np.abs(gap) <= 1).sum()), int((gap > 1).sum())
+        farther = int((gap > 1).sum()) + int((other == 0).sum()) // 2  # a hole may be either
+        return int((gap < -1).sum()), int((np.abs(gap) <= 1).sum()), farther
 
     def clear_of(self, *sides: tuple[int, int], hidden: bool = False) -> bool:
         """Whether it ends on those sides, rather than going on. If `hidden`, it may pass behind
@@ -168,6 +174,12 @@ class Body:
             and 0.25 < right / chest_width < 0.75
             and footprint(self.points[:, chest])[0] < 1.6 * chest_width  # solid, as clutter is not
         )
+
+
+def offset(place: complex, expected: complex) -> float:
+    """Metres between places. Sideways counts less: a half-hidden body is off centre that way."""
+    gap = (place - expected) * place.conjugate() / (abs(place) + 0.01)
+    return abs(complex(gap.real, 0.6 * gap.imag))
 
 
 def depth_step(depth: Array) -> Array:

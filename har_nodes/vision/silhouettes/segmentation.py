@@ -9,13 +9,14 @@ import cv2
 import numpy as np
 
 from har_nodes.core.frames import Array
-from har_nodes.vision.silhouettes.bodies import Body, View, depth_step
+from har_nodes.vision.silhouettes.bodies import Body, View, depth_step, offset
 
 MIN_CELLS = 6
 MIN_PART = 0.006  # m², half a hand
 MAX_PARTS = 128
 LIMB = 0.16  # m², both arms
 APART = 0.3  # metres between two people's centres, at the least
+CLOSE = 0.22  # and between two who were tracked apart until now
 BIN = 0.07  # metres
 
 _SQUARE = np.ones((2, 2), np.uint8)
@@ -80,7 +81,7 @@ def _belongs(part: Body, body: Body, hints: Sequence[Hint]) -> bool:
     if len(hints) < 2:
         return True
     ours, theirs = (min(hints, key=partial(_mismatch, each)) for each in (part, body))
-    apart = distance > APART or ours.lying or theirs.lying
+    apart = distance > CLOSE or ours.lying or theirs.lying
     return not (ours is not theirs and apart and _mismatch(part, ours) < 1.5 * APART)
 
 
@@ -90,15 +91,16 @@ def _reach(part: Body, body: Body) -> float:
     if part.view.floor is not None and lower.top < 1.05:
         return 1.2 if upper.top < 1.05 else 0.7  # lying down, or legs
     behind = abs(part.place) - abs(body.place) > APART  # someone else, looking over a shoulder
-    if part.area < LIMB and not behind:
+    if part.area < LIMB and not behind and part.span < 1.0:
         return 0.45 if part.at_edge else 0.9  # at the edge, a whole person can show as little
     legs = lower.height < 0.9 and lower.top < upper.top - 0.25
     return 0.6 if legs else APART
 
 
 def _mismatch(body: Body, hint: Hint) -> float:
-    """Metres between a body and an expected person, their tops counting half."""
-    return abs(body.place - hint.place) + abs(body.top - hint.top) / 2
+    """Metres between a piece and an expected person, who may be taller but hardly shorter."""
+    above = body.top - hint.top
+    return offset(body.place, hint.place) + max(0.5 * above, -0.05 * above)
 
 
 def _claims(part: Body, parts: Sequence[Body], hints: Sequence[Hint]) -> list[Hint]:
@@ -106,7 +108,7 @@ def _claims(part: Body, parts: Sequence[Body], hints: Sequence[Hint]) -> list[Hi
     near = [hint for hint in hints if abs(hint.place - part.place) < 1.2]
     if len(near) < 2:
         return near
-    rivals = [other for other in parts if other is not part and other.area > LIMB / 4]
+    rivals = [other for other in parts if other is not part and other.area > LIMB]
     return [
         hint
         for hint in near
@@ -116,20 +118,23 @@ def _claims(part: Body, parts: Sequence[Body], hints: Sequence[Hint]) -> list[Hi
 
 
 def _split(body: Body, others: Sequence[Body], everyone: Sequence[Hint]) -> list[Body]:
-    """Part people who touch: between their heads, or else around the one who has not moved."""
-    if body.area < 2 * LIMB or body.footprint[0] < 0.6:
+    """Part people who touch: between their heads, around one who has not moved, or by range."""
+    if body.area < 0.1 or body.footprint[0] < 0.5:
         return [body]
     hints = _claims(body, others, everyone)
-    least = 0.06 if len(hints) > 1 else 0.25  # m² for each
+    least = 0.03 if len(hints) > 1 else 0.25  # m² for each
+    if body.area < 2 * least:
+        return [body]
     cuts = [_between_heads(body)]
     if len(hints) > 1:
         cuts += [_unmoved(body, hint.resting) for hint in hints if hint.resting]
+        cuts.append(_by_range(body, hints))
     for cut in cuts:
         if cut is None or not least < body.areas[cut].sum() < body.area - least:
             continue
         halves = body.part(cut), body.part(~cut)
         beneath = any(hint.lying for hint in hints) and abs(halves[0].top - halves[1].top) > APART
-        if beneath or abs(halves[0].place - halves[1].place) > APART:
+        if beneath or abs(halves[0].place - halves[1].place) > (CLOSE if len(hints) > 1 else APART):
             return [b for half in halves for b in _split(half, halves, hints)]
     return [body]
 
@@ -151,6 +156,16 @@ def _between_heads(body: Body) -> Array | None:
     dip = int(np.argmax(peaks - bulk))
     deep = bulk[dip] < 0.65 * peaks[dip] and peaks[dip] > 0.08 * BIN
     return position < dip if deep else None
+
+
+def _by_range(body: Body, hints: Sequence[Hint]) -> Array | None:
+    """The cells of the nearer of two people, one of whom is expected behind the other."""
+    near, *_, far = sorted(abs(hint.place) for hint in hints)
+    ranges = np.hypot(*body.points[:2])
+    between = np.abs(ranges - (near + far) / 2) < (far - near) / 8
+    if far - near < 1.5 * APART or between.mean() > 0.25 or any(hint.lying for hint in hints):
+        return None
+    return ranges < (near + far) / 2
 
 
 def _unmoved(body: Body, before: Body) -> Array:

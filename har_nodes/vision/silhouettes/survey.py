@@ -15,7 +15,7 @@ from har_nodes.vision.silhouettes.floor import floor_depth
 from har_nodes.vision.silhouettes.grid import AROUND, FAR, grow
 from har_nodes.vision.silhouettes.segmentation import components
 
-CLEARANCE = 0.04  # metres above the floor, and 1% of the range on top
+CLEARANCE = 0.03  # metres above the floor, and 0.8% of the range on top
 RELIEF = 0.08  # metres in front of what is on both sides, and 2% of the range on top
 WIDTHS = (1.1, 0.7)  # metres of one image row: someone with an arm out, and then the trunk alone
 LYING = 2.2
@@ -26,7 +26,7 @@ def above_floor(view: View, max_range: float) -> Array:
     """The depth (rows, columns) nearer than which a cell is clear of the floor."""
     limit = floor_depth(view.grid, view.floor, CLEARANCE)
     if view.floor is not None:
-        limit /= 1 + limit * np.float32(0.01 / max(view.floor[3] - CLEARANCE, 0.01))
+        limit /= 1 + limit * np.float32(0.008 / max(view.floor[3] - CLEARANCE, 0.01))
     return np.minimum(limit, np.float32(max_range))
 
 

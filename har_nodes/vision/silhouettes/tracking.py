@@ -10,8 +10,8 @@ from scipy.optimize import linear_sum_assignment
 
 from har_nodes.core.frames import SECOND
 from har_nodes.core.limits import MAX_PEOPLE
-from har_nodes.vision.silhouettes.bodies import Body, Likeness
-from har_nodes.vision.silhouettes.segmentation import Hint
+from har_nodes.vision.silhouettes.bodies import Body, Likeness, offset
+from har_nodes.vision.silhouettes.segmentation import LIMB, Hint
 
 HIDDEN = 3.5  # seconds for which an id waits for someone who is hidden
 GONE = 0.3  # and for someone who walked out of the image, or was only glimpsed
@@ -66,13 +66,16 @@ class Track:
             return 2 * NO_MATCH
         if self.leaving and abs(body.place - self.place) > 0.35:
             return 2 * NO_MATCH  # someone else, coming in at the same door
+        off = offset(body.place, self.expected(stamp))
+        if body.area < FIRST_SIGHT + GLIMPSE and off > 0.35 + 0.3 * elapsed:
+            return 2 * NO_MATCH  # more likely someone else's arm or leg
         spread = 0.15 + elapsed * (0.4 + 0.2 * abs(self.velocity) if self.age else 1.5)
-        miss = abs(body.place - self.expected(stamp)) / spread
+        miss = 1.3 * off / spread
         taller = min(abs(body.top - self.top) / 0.15, 2.0)
         # Heavy tails: people turn and stop, and a half-hidden body is off centre.
         return 2.5 * math.log1p(miss**2 / 3) + math.log(spread / 0.15) + taller
 
-    def follow(self, body: Body, stamp: int) -> None:
+    def follow(self, body: Body, stamp: int, alone: bool) -> None:
         elapsed = (stamp - self.seen) / SECOND
         if elapsed > 0:
             # What shows of a half-hidden person moves with the edge that hides them.
@@ -80,11 +83,12 @@ class Track:
             gain = 1 - math.exp(-elapsed / 0.25)
             speed = (body.place - self.place) / elapsed
             self.velocity += (speed - self.velocity) * max(gain * whole, 1 - self.age / 0.1)
-            self.top += (body.top - self.top) * gain * max(whole, 0.2)
+            self.top += (body.top - self.top) * gain * (1 if alone else whole)
             self.area += (body.area - self.area) * (gain if whole == 1 else min(elapsed, 1.0))
         self.leaving = body.at_edge and body.area < 0.4 * self.area and abs(self.velocity) > 0.3
         self.body, self.seen, self.place = body, stamp, body.place
         self.age += elapsed
+        self.alone = body if alone else self.alone
         if abs(body.place - self.rest) > STILL:
             self.travel += abs(body.place - self.rest)
             self.rest, self.moved = body.place, stamp
@@ -112,7 +116,7 @@ class Tracks:
         self._stamp = 0  # of the last frame
 
     def hints(self, stamp: int) -> list[Hint]:
-        return [track.hint(stamp) for track in self.all if stamp - track.seen < SECOND]
+        return [track.hint(stamp) for track in self.all if stamp - track.seen < 2 * SECOND]
 
     def restart(self, stamp: int) -> None:
         """After a break in time, ids are new. That a person lay there is worth remembering."""
@@ -132,15 +136,15 @@ class Tracks:
             if track is None:
                 if body.area < FIRST_SIGHT or len(body.cells) < FIRST_CELLS:
                     continue
+                if body.area < LIMB and any(_towers(other, body) for other in bodies):
+                    continue
                 track = Track(0, body, stamp, body.place, body.area, body.top, body.place, stamp)
                 if any(abs(body.place - place) < 0.7 for place in self._vanished):
                     track.likeness = Likeness.SIZE
                 self.all.append(track)
             if not track.id:
                 track.id = self._last_id = self._last_id + 1
-            track.follow(body, stamp)
-            if all(other is body or abs(other.place - body.place) > 1.0 for other in bodies):
-                track.alone = body
+            track.follow(body, stamp, not any(_beside(body, other) for other in bodies))
             seen.append(track)
         return sorted(seen, key=lambda track: track.id)
 
@@ -160,3 +164,15 @@ class Tracks:
         costs = np.array([[track.cost(body, stamp) for track in self.all] for body in bodies])
         pairs = zip(*linear_sum_assignment(np.minimum(costs, NO_MATCH)), strict=True)
         return {row: self.all[column] for row, column in pairs if costs[row, column] < NO_MATCH}
+
+
+def _towers(other: Body, body: Body) -> bool:
+    """Whether `body` is low, and close enough to be a leg of `other`."""
+    return other.top > body.top + 0.5 and abs(other.place - body.place) < 0.7
+
+
+def _beside(body: Body, other: Body) -> bool:
+    """Whether `other` is near enough to touch `body`, or in line to hide it."""
+    turn = body.place * other.place.conjugate()
+    hides = abs(other.place) < abs(body.place) and abs(turn.imag) < 0.6 * abs(body.place)
+    return other is not body and (hides or abs(other.place - body.place) < 1.0)
