@@ -35,8 +35,8 @@ class SkeletonFrame:
     ) -> "SkeletonFrame":
         """A frame from a tracker that gives no confidence: every joint that is there gets 1."""
         joints = np.asarray(positions, np.float32).reshape(len(tracks), len(Joint), 3)
-        seen = np.isfinite(joints).all(axis=2)
-        return cls(stamp, frame_id, tracks, joints, seen.astype(np.float32))
+        seen = np.asarray(np.isfinite(joints).all(axis=2), np.float32)
+        return cls(stamp, frame_id, tracks, joints, seen)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
