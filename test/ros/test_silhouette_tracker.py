@@ -9,16 +9,18 @@ import pytest
 pytest.importorskip("rclpy")
 
 from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from har_nodes.core.frames import SECOND, Camera
+from har_nodes.recognition.model import Recipe
 from har_nodes.recordings.rgbd_messages import encode_image, encode_info
 from har_nodes.recordings.silhouette_messages import decode_silhouettes
-from har_nodes.ros.channels import new
+from har_nodes.ros.channels import LATCHED, RECIPE_TOPIC, new
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.scene import Scene
 from har_nodes.vision.silhouettes import SilhouetteTracker
-from rgbd_har.msg import SilhouetteArray
+from rgbd_har.msg import DescriptorArray, SilhouetteArray
 from support.silhouettes import frames
 
 IMAGES = frames(Scene([Actor(1, (3.5, 0.3)).wait(1)]))
@@ -97,3 +99,14 @@ def test_the_background_is_saved_relearned_and_loaded(ros, tmp_path):
     for service, people in (("save", 1), ("relearn", 1), ("relearn_empty", 0), ("load", 1)):
         assert ros.call(Trigger, f"background/{service}").success
         assert len(feed.fresh().tracks) == people, service
+
+
+def test_descriptors_follow_a_silhouette_recipe(ros):
+    recipe = Recipe.of("pooled", "silhouettes")
+    feed, heard = Feed(ros), ros.collect(DescriptorArray, "descriptors")
+    feed.fresh()
+    assert not heard  # the starter model takes skeletons
+    ros.publisher(String, RECIPE_TOPIC, LATCHED).publish(String(data=recipe.to_json()))
+    feed.until(lambda: heard and heard[-1].descriptors)
+    (descriptor,) = heard[-1].descriptors
+    assert (descriptor.kind, len(descriptor.values)) == (recipe.kind, recipe.width)
