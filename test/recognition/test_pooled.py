@@ -111,8 +111,8 @@ def _waves_left(take):
 
 
 def test_a_sided_label_with_no_twin_is_not_mirrored():
-    names, features = ["circle_ccw", "circle_cw", "upright", "turn left"], np.eye(4)
-    assert mirror_images(names, np.arange(4), features, features).tolist() == [1, 0, 2, -1]
+    names = ["circle_ccw", "circle_cw", "upright", "turn left"]
+    assert mirror_images(names, np.arange(4), np.arange(4)).tolist() == [1, 0, 2, -1]
 
 
 @pytest.mark.parametrize("width", [10, 100], ids=["more clips than features", "fewer"])
@@ -122,6 +122,7 @@ def test_ridge_equals_scikit_learns(width):
     features = np.random.default_rng(0).normal(1, 1, (60, width)).astype(np.float32)
     rows, targets = np.arange(0, 60, 2), np.arange(30) % 3
     weights, bias = Ridge(features).fit(rows, targets, 3)
+    assert Ridge(features).nearest(rows[:3], rows[::-1]).tolist() == [29, 28, 27]
     alpha = PENALTY * features[rows].var(axis=0).sum() + 0.01
     reference = Reference(alpha).fit(features[rows], np.eye(3)[targets])
     np.testing.assert_allclose(features @ weights + bias, reference.predict(features), atol=1e-3)

@@ -23,6 +23,7 @@ from har_nodes.recognition.pooled.teacher import Teacher
 from har_nodes.skeleton.timeline import resample
 
 CLIP_COPIES = 4  # of each clip: as it is, mirrored, and both of those changed
+MIRROR_SAMPLE = 1000  # clips, at most, in which to look for labels that mirror each other
 VARIANTS = 10  # of each take, for streams
 SPEEDS = 1.3  # a variant is up to this much faster or slower
 HARMLESS = 2  # more variants of a take with a fall, in which it is too slow or too shallow
@@ -131,8 +132,10 @@ class PooledMethod(Method):
 
         images: Array = np.full(len(names), -1)
         if self.settings.mirror:
-            plain, mirrored = (prepared.ridge.features[numbers * CLIP_COPIES + i] for i in (0, 1))
-            images = mirror_images(names, labels, plain, mirrored)
+            some = slice(None, None, len(labels) // MIRROR_SAMPLE + 1)
+            plain = numbers[some] * CLIP_COPIES
+            lookalikes = labels[some][prepared.ridge.nearest(plain + 1, plain)]
+            images = mirror_images(names, labels[some], lookalikes)
         copies = numbers[:, None] * CLIP_COPIES + np.arange(CLIP_COPIES)
         targets = np.where(copies % 2, images[labels, None], labels[:, None])
         kept = targets >= 0

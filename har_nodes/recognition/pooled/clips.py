@@ -92,6 +92,15 @@ class Ridge:
         self.features = features
         self._gram = features @ features.T if len(features) <= features.shape[1] else None
 
+    def nearest(self, rows: Array, among: Array) -> Array:
+        """For each of the `rows`, the position in `among` of the row most like it."""
+        if self._gram is None:
+            others = self.features[among]
+            lengths, products = np.square(others).sum(axis=1), self.features[rows] @ others.T
+        else:
+            lengths, products = self._gram[among, among], self._gram[np.ix_(rows, among)]
+        return (lengths - 2 * products).argmin(axis=1)
+
     def fit(self, rows: Array, labels: Array, count: int) -> tuple[Array, Array]:
         """Weights (features, count) and bias, from the `rows` with these `labels` below `count`."""
         from scipy.linalg import cho_factor, cho_solve

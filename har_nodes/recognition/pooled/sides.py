@@ -13,21 +13,17 @@ _OPPOSITES = (
     ("clockwise", "counterclockwise"),
     ("clockwise", "anticlockwise"),
 )
-_SAMPLE = 1000  # clips compared, at most
 
 
-def mirror_images(names: Sequence[str], labels: Array, plain: Array, mirrored: Array) -> Array:
+def mirror_images(names: Sequence[str], labels: Array, lookalikes: Array) -> Array:
     """Each label's index in a mirror: itself, its twin, or -1 if that twin is not trained.
 
-    Twins differ by a word such as `left`, or else each one's `mirrored` clips look like the
-    other's `plain` ones (clips, features). `labels` index `names`, a clip each.
+    Twins differ by a word such as `left`, or else each one's clips look like the other's in a
+    mirror. Each clip has one of the `labels`; `lookalikes` are those nearest to its mirror image.
     """
     images = np.arange(len(names))
-    some = slice(None, None, len(labels) // _SAMPLE + 1)
-    labels, plain, mirrored = labels[some], plain[some], mirrored[some]
-    nearest = (np.square(plain).sum(axis=1) - 2 * mirrored @ plain.T).argmin(axis=1)
     votes = np.zeros((len(names), len(names)))
-    np.add.at(votes, (labels, labels[nearest]), 1)
+    np.add.at(votes, (labels, lookalikes), 1)
     mostly = votes > 0.75 * votes.sum(axis=1, keepdims=True)
     for label, twin in np.argwhere(mostly & mostly.T):
         images[label] = twin
