@@ -19,6 +19,7 @@ from har_nodes.core.settings import Settings, setting
 from har_nodes.core.transforms import Transforms, from_rpy
 
 MAX_SHAPES = 256
+_MAX_OFFSET = 250.0  # metres from its frame; anything farther in a map needs a frame of its own
 
 #: An optical frame (x right, y down, z forward) in the camera's body (x forward, y left, z up).
 _OPTICAL = from_rpy((0, 0, 0), (-np.pi / 2, 0, -np.pi / 2))
@@ -40,6 +41,8 @@ class _Posed(Settings):
         if not self.frame:
             raise InputError("frame is missing")
         _check_triple("at", self.at, -1e4, 1e4)
+        if abs(self.at[2]) > MAX_RANGE or max(map(abs, self.at)) > _MAX_OFFSET:
+            raise InputError(f"at is {list(self.at)}; give metres, not millimetres")
         _check_triple("rpy_degrees", self.rpy_degrees, -360, 360)
         object.__setattr__(self, "_pose", from_rpy(self.at, np.radians(self.rpy_degrees)))
 

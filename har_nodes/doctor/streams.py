@@ -51,7 +51,8 @@ class Stream:
         if self.role == DEPTH and len(forward) < len(steps) / 2:
             report.problems.append(f"{self.topic}: its stamps do not advance")
         elif self.role == DEPTH and rate < MIN_RATE:
-            warn(f"{self.topic}: {rate:.1f} Hz; quick movements need 15 Hz or more")
+            slow = ", and the supervisor a longer `timeout`" if rate < 8 else ""
+            warn(f"{self.topic}: {rate:.1f} Hz; quick movements need 15 Hz or more{slow}")
         if stamps.all() and len(forward) > 4:
             expected = np.maximum(np.round(forward / np.median(forward)), 1).sum()
             if (lost := 1 - len(forward) / expected) > MAX_LOST:

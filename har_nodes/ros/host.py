@@ -83,6 +83,8 @@ class Host:
         worker = threading.Thread(target=self._spin, daemon=True)
         worker.start()
         self.finished.wait()
+        for number in (signal.SIGINT, signal.SIGTERM):  # a second one must not cut the ending short
+            signal.signal(number, signal.SIG_IGN)
         self.executor.shutdown()
         worker.join()
         for node in self.nodes:

@@ -8,6 +8,7 @@ from launch_ros.actions import Node
 from launch_ros.substitutions import ExecutableInPackage
 
 from har_nodes.ros.launch_plan import Plan, arguments, plan
+from har_nodes.ros.pipeline import SUPERVISOR
 
 PACKAGE = "rgbd_har"
 
@@ -31,10 +32,11 @@ def _start(context: Any, replay: bool) -> list[Any]:
     actions: list[Any] = []
     options: dict[str, Any] = {"output": "screen"}
     if chosen.domain:
-        # A live pipeline outlasts a failed node, so that the supervisor can stop the robot.
-        options |= {"additional_env": chosen.domain.environment, "on_exit": Shutdown()}
+        options["additional_env"] = chosen.domain.environment
         actions.append(LogInfo(msg=f"Replaying on loopback, in ROS_DOMAIN_ID={chosen.domain.id}"))
     for executable, words in chosen.processes.items():
+        # A live pipeline outlasts any other node, so that the supervisor can hold the robot.
+        options["on_exit"] = Shutdown() if replay or executable in ("har", SUPERVISOR) else None
         if executable == "har":
             program = ExecutableInPackage(executable, PACKAGE)
             actions.append(ExecuteProcess(cmd=[program, *words], name=executable, **options))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.files import read_yaml
+from har_nodes.core.robot import read_robot
 from har_nodes.core.settings import Settings, setting
 
 if TYPE_CHECKING:
@@ -130,6 +131,8 @@ def _downstream(pipeline: Pipeline, source: _Source, replay: bool) -> list[NodeS
     from har_nodes.recognition.method import SKELETONS
     from har_nodes.recognition.model import load_model
 
+    # A file that would end a node at its start ends the launch instead.
+    read_robot(pipeline.robot_file)
     takes_skeletons = load_model(pipeline.model or None).recipe.input == SKELETONS
     if not takes_skeletons and not source.depth:
         raise InputError(f"{pipeline.model} takes silhouettes, which need a depth camera or bag")

@@ -55,7 +55,7 @@ class SilhouetteTrackerNode(HarNode):
             "relearn_empty": partial(self._track.relearn, empty=True),
         }
         for name, action in actions.items():
-            self.create_service(Trigger, f"background/{name}", partial(_serve, action))
+            self.create_service(Trigger, f"background/{name}", partial(self._serve, action))
 
     def _adopt(self, recipe: Recipe) -> None:
         ours = recipe.input == SILHOUETTE_INPUT
@@ -87,14 +87,15 @@ class SilhouetteTrackerNode(HarNode):
     def _load(self) -> None:
         self._track.load_background(self._file())
 
-
-def _serve(action: Callable[[], None], _request: Any, response: Any) -> Any:
-    try:
-        action()
-        response.success = True
-    except (InputError, OSError) as error:
-        response.message = str(error)
-    return response
+    def _serve(self, action: Callable[[], None], _request: Any, response: Any) -> Any:
+        try:
+            action()
+        except (InputError, OSError) as error:
+            response.message = str(error)
+        else:
+            response.success = True
+            response.message = f"done; people in view at the time: {self.health.people}"
+        return response
 
 
 def main() -> None:

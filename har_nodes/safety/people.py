@@ -38,6 +38,11 @@ class People:
         """Those who came without one measured point: their source, track, and since when."""
         return [(at, *each) for at, tracks in self._unplaced.items() for each in tracks.items()]
 
+    @property
+    def maybe_down(self) -> list[Person]:
+        """Those found where someone vanished in danger. A new track never saw the fall."""
+        return list(filter(_stays, self.seen))
+
     def observe(self, source: Source, frame: SkeletonFrame | SilhouetteFrame, now: float) -> None:
         """Take a source's frame. If that raises InputError, nothing has changed."""
         robot, transforms = self._robot, self._transforms
@@ -53,6 +58,8 @@ class People:
         for track, points, _ in measured:
             if not (np.abs(points) <= MAX_RANGE).all():
                 raise InputError(f"track {track} has a NaN, or a point past {MAX_RANGE:g} m")
+            if len(points) and (points[:, -1] < 0).all():
+                raise InputError(f"track {track} is behind the camera; z must point forward")
 
         before, seen = self._seen.get(source, {}), {}
         for track, points, hands in measured:
@@ -119,9 +126,16 @@ class People:
             if not taken and heir.key not in known:  # a new track is at most one of them
                 near = [lost for lost in self.lost if lost.gap(heir) < REAPPEARS_WITHIN]
                 taken = sorted(near, key=heir.gap)[:1]
+            if any(each.key != heir.key and (each.in_danger or _stays(each)) for each in taken):
+                heir.found_at = heir.trail[-1][1]
             self.lost = [lost for lost in self.lost if lost not in taken]
         if len(self.lost) > MAX_PEOPLE:  # the nearest are what limit the robot
             self.lost = sorted(self.lost, key=lambda person: person.separation)[:MAX_PEOPLE]
+
+
+def _stays(person: Person) -> bool:
+    place = person.found_at
+    return place is not None and math.dist(place, person.trail[-1][1]) < REAPPEARS_WITHIN
 
 
 def _same(lost: Person, seen: Person) -> bool:

@@ -32,6 +32,8 @@ class Person:
     hands: tuple[float, Array] | None = None  # when both were last measured, and where
     hands_age: float = math.inf  # seconds from then to the latest frame
     caution: bool = False
+    in_danger: bool = False
+    found_at: Array | None = None  # where this track took over someone who vanished in danger
     lost: bool = False
     separation: float = math.nan
     trespasses: bool = False  # in a keep-out zone

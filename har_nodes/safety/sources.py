@@ -31,7 +31,9 @@ class Source:
         self._repeats = stamp == previous
         age = 0.0 if self._settings.replay else (clock - stamp) / SECOND
         if age > self._settings.max_age:
-            raise InputError(f"{'frozen' if self._repeats else 'old'} stamps, {age:.2f} s behind")
+            kind = "frozen" if self._repeats else "old"
+            hint = "; a bag needs /clock and use_sim_time" if age > 3600 else ""
+            raise InputError(f"{kind} stamps, {age:.2f} s behind{hint}")
         if -age > self._settings.max_lead:
             raise InputError(f"stamps {-age:.2f} s in the future; are the clocks in step?")
         if previous is not None and stamp < previous:

@@ -112,6 +112,9 @@ class Supervisor:
             for activity in labels.current.values():
                 if activity.danger == Danger.DANGER:
                     return False, f"refused, still seen: {self._danger(camera, activity)}"
+        for person in self.people.maybe_down:
+            name = self._name(*person.key)
+            return False, f"refused, {name} is where someone was in danger, and not seen to be safe"
         if problem := next(self.blind_spots(now), ""):
             return False, f"refused, cannot see whether it is safe: {problem}"
         done = [f"cleared: {self.latch}"] if self.latch else []
@@ -129,6 +132,11 @@ class Supervisor:
         labels, people = self._labels[camera], self.people
         placed = {each.track for each in people.seen + people.lost if each.source.camera == camera}
         labels.observe(frame, placed, now)
+        for person in people.seen:
+            if person.source.camera == camera and (activity := labels.current.get(person.track)):
+                person.in_danger = activity.danger == Danger.DANGER
+                if activity.danger == Danger.SAFE:
+                    person.found_at = None
         lasted = labels.danger_lasted >= self._settings.latch_after * SECOND
         if labels.dangers and lasted and not self.latch:
             self.latch = self._danger(camera, labels.dangers[0])

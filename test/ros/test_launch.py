@@ -48,6 +48,7 @@ def test_a_live_pipeline_has_a_supervisor_that_needs_all_of_it(given, executable
     [
         ({"camera": "realsens"}, "did you mean 'realsense'"),
         ({"robot_fle": "arm.yaml"}, "did you mean 'robot_file'"),
+        ({"robot_file": "absent.yaml"}, "absent.yaml: No such file"),
         ({"composed": "maybe"}, "composed must be true or false"),
         ({"namespace": "cell 4"}, "not a ROS name"),
         ({"params_file": "absent.yaml"}, "absent.yaml: No such file"),

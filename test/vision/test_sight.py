@@ -1,5 +1,6 @@
 """A camera that cannot see says so, and recovers; the background is saved and relearned."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND, Camera, RgbdFrame
+from har_nodes.core.robot import Volume
 from har_nodes.simulation import scripts
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.room import Viewpoint
@@ -155,3 +157,16 @@ def test_any_images_give_well_formed_silhouettes_or_an_input_error(seed, motion,
             assert person.mask.shape == person.box[:1:-1]
             assert np.isfinite(person.points).all()
             assert (person.points[:, 2] > 0).all()
+
+
+def test_beside_a_robot_a_knocked_camera_stays_silent_until_it_is_relearned():
+    robot = Volume(np.eye(4)[None], np.zeros((1, 3)), np.array([0.1]))
+    scene = Scene([Actor(1, (4, 0)).until(6)], 0, lambda t: Viewpoint(tilt=10 + 25 * (t > 2)), ROOM)
+    track, images = tracker(), frames(scene)
+    for frame in images[:-2]:
+        with suppress(InputError):
+            track(frame, robot)
+    with pytest.raises(InputError, match="distances to the robot are wrong"):
+        track(images[-2], robot)
+    track.relearn()
+    assert track(images[-1], robot).stamp == images[-1].stamp

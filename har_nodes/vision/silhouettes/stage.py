@@ -45,6 +45,11 @@ class SilhouetteTracker:
             self._tracks.restart(frame.stamp)
         people = scenery(depth, _cells_inside(robot, scenery.grid, depth), frame.stamp)
         self._stamp = frame.stamp
+        if robot is not None and self.knocks:
+            raise sight.Knocked(
+                "the camera was knocked, so distances to the robot are wrong: put its pose right, "
+                "then call background/relearn"
+            )
         if self._joints:
             self._joints.keep(tuple(track.id for track in self._tracks.all))
         if not people:
