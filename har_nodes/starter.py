@@ -25,7 +25,7 @@ from har_nodes.skeleton.timeline import resample
 SOURCES = ("msr_daily", "msr_action3d", "utd_mhad", "utkinect", "tst_fall")
 LABEL_MAP = resource("config/starter_labels.yaml")
 #: It has seen real `unknown`, so its labels may be bolder, and much that only looks like a fall.
-RECIPE = Recipe.of("pooled", effort=1.5, enter=0.6, alarm=0.8)
+RECIPE = Recipe.of("pooled", effort=1.5, enter=0.6, alarm=0.85)
 
 STILL = 0.08  # metres that head, hips and hands may move within half a second
 SHORTEST = 0.8  # seconds; a shorter still stretch is not taught at all

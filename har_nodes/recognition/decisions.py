@@ -31,7 +31,7 @@ FORGET = 0.1  # metres a second by which the remembered height before a fall sin
 class DecisionSettings(Settings):
     averaging: float = setting(0.2, "Seconds over which probabilities are averaged.", (0, 10))
     enter: float = setting(0.7, "The probability at which a label begins.", (0, 1))
-    alarm: float = setting(0.7, "The probability at which a fall begins.", (0, 1))
+    alarm: float = setting(0.8, "The probability at which a fall begins.", (0, 1))
     leave: float = setting(0.35, "The probability below which it ends.", (0, 1))
     dwell: float = setting(0.4, "Seconds that a label stands, unless a fall follows.", (0, 10))
     lasting: str = setting("fall*", "The labels that last while the person stays down.")
