@@ -38,6 +38,7 @@ class Channel(Generic[T]):
     encode: Callable[[T, messages.New], Any]
     decode: Callable[[Any], T]
     backlog: int = 100  # messages kept while a listener is busy, to be counted and dropped
+    history: int = 10  # messages kept to be sent again to a listener that missed them
 
 
 RAW_SKELETONS = Channel(
@@ -50,7 +51,11 @@ DESCRIPTORS = Channel(
     "descriptors", DescriptorArray, messages.encode_descriptors, messages.decode_descriptors, 30
 )
 ACTIVITIES = Channel(
-    "activities", ActivityLabelArray, messages.encode_activities, messages.decode_activities
+    "activities",
+    ActivityLabelArray,
+    messages.encode_activities,
+    messages.decode_activities,
+    history=400,
 )
 
 

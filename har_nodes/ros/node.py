@@ -37,7 +37,7 @@ class Output:
     """Call it with a frame: nodes in this process get that frame, and others a message."""
 
     def __init__(self, node: "HarNode", channel: Channel[Any], topic: str) -> None:
-        self.publisher = node.create_publisher(channel.message_type, topic, 10)
+        self.publisher = node.create_publisher(channel.message_type, topic, channel.history)
         self._encode = channel.encode
         self._local = node.host.offer(node.resolve_topic_name(topic))
 

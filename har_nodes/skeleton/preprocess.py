@@ -43,9 +43,7 @@ class Preprocessor:
         self._roster = Roster()
         self._ring = Ring(MAX_SAMPLES, 3 * len(Joint))
         self._steps: deque[int] = deque(maxlen=MAX_SAMPLES - 1)  # milliseconds, newest first
-        self._bones: Array = np.zeros(
-            (0, len(Joint), 3), np.float32
-        )  # the latest usable, unsmoothed
+        self._bones: Array = np.zeros((0, len(Joint), 3), np.float32)  # the latest usable
         self._raw: Array = self._bones.copy()  # the latest, usable or not
         self._unseen: Array = np.zeros(0)  # seconds since each row's last usable skeleton
         self._all_seen = False
@@ -90,6 +88,9 @@ class Preprocessor:
             self._steps.clear()
         else:
             self._steps.appendleft(round(self._roster.step * 1000 / SECOND))
+            # Steps past the span weigh nothing, but their jitter would defeat the cache.
+            while self._steps and sum(self._steps) > 1000 * self.settings.smoothing:
+                self._steps.pop()
 
     def _plausible(self, bones: Array) -> list[bool]:
         """Whose `bones` have a person's size, and follow from those of the frame before."""

@@ -73,6 +73,7 @@ def test_a_bag_through_three_processes_gets_the_labels_of_recognize(ros, har, da
     heard = ros.collect(ACTIVITIES.message_type, "activities")
     for name in NODES:
         ros.start(name, model=model)
+    ros.wait(lambda: all(ros.status(name)["message"] for name in NODES))
     replay = ros.start("replay", recording=bag, lock_step=True, rate=0)
     frames = len(list(read_skeletons(recording)))
     ros.wait(lambda: replay.poll() is not None and len(heard) == frames)
