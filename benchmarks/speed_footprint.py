@@ -33,11 +33,10 @@ def _pipeline(title: str, pipeline: Pipeline, recording: Path) -> list[tuple[obj
     with graph() as ros:
         nodes, processes, starts = live(pipeline), [], []
         for node in nodes:
-            began = time.perf_counter()
             command = [node.executable, *pipeline.ros_arguments(), *node.ros_arguments()]
             processes.append(psutil.Process(ros.run(*command).pid))
             ros.wait(lambda node=node: ros.status(node.executable)["message"])
-            starts.append(time.perf_counter() - began - 1)  # the first status comes after a second
+            starts.append(sum(processes[-1].cpu_times()[:2]))
         idle = _cpu(ros, processes)
         idle_memory = [each.memory_info().rss for each in processes]
         ros.start("replay", recording=recording, loop=True, restamp=not pipeline.camera)
@@ -48,7 +47,7 @@ def _pipeline(title: str, pipeline: Pipeline, recording: Path) -> list[tuple[obj
     columns = [idle, busy, idle_memory, memory]
     names = [f"`{node.executable}`" for node in nodes]
     figures = [*zip(names, starts, threads, *columns, strict=True)]
-    figures.append((f"**{title}**", max(starts), sum(threads), *map(sum, columns)))
+    figures.append((f"**{title}**", sum(starts), sum(threads), *map(sum, columns)))
     return [
         (name, f"{start:.1f}", count, f"{rest:.1%}", f"{work:.1%}", low >> 20, high >> 20)
         for name, start, count, rest, work, low, high in figures
@@ -65,5 +64,5 @@ def measure() -> str:
     rows += _pipeline("camera: two people, 10 Hz", camera, data() / "scenes/two_people_still.mcap")
     run_help = lambda: subprocess.run(["har", "--help"], capture_output=True, check=True)  # noqa: E731
     seconds = side_by_side({"help": run_help})["help"]
-    header = ("node", "start, s", "threads", "CPU idle", "CPU busy", "MB idle", "MB busy")
+    header = ("node", "start-up, CPU s", "threads", "CPU idle", "CPU busy", "MB idle", "MB busy")
     return f"{table(header, rows)}\n\n`har --help` takes {seconds:.2f} s."

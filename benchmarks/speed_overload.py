@@ -22,7 +22,7 @@ def measure() -> str:
             for name in NODES:
                 ros.start(name)
             chain = Chain(ros, "skeletons/raw", "activities", ACTIVITIES.message_type)
-            ros.status(NODES[0])
+            ros.wait(lambda: all("dropped" in ros.status(name) for name in NODES))
             spin_until(ros, due := time.perf_counter() + 2)
             count = lambda: sum(int(ros.status(name)["dropped"]) for name in NODES)  # noqa: E731
             before = count()

@@ -59,7 +59,8 @@ def _run(best_effort: bool, profile: bool) -> tuple[int, int, str, str]:
     arrived = [
         delays["depth/image"][stamp] / 1e6 for stamp in sent if stamp in delays["depth/image"]
     ]
-    return (*lost, *(f"{ms:.1f} ms" for ms in np.percentile(arrived or [np.nan], (50, 95))))
+    delays = [f"{ms:.1f} ms" for ms in np.percentile(arrived, (50, 95))] if arrived else ["", ""]
+    return (*lost, *delays)
 
 
 def _drive(best_effort: bool) -> None:

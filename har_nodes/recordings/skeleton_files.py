@@ -135,7 +135,8 @@ def _rows_by_frame(table: Table, names: list[str]) -> Iterator[_Rows]:
         if len(frame[2]) == MAX_PEOPLE:
             raise table.error(f"more than {MAX_PEOPLE} people in one frame")
         try:
-            frame[2][track] = [float(cell) if cell else nan for cell in cells]
+            plain = [cell or "nan" for cell in cells] if "" in cells else cells
+            frame[2][track] = list(map(float, plain))
         except ValueError:
             frame[2][track] = [
                 nan if cell.strip().lower() in _MISSING else float(table.number(cell, name))

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -19,6 +20,7 @@ _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d*)?)")
+_TRACK = re.compile(r"\s*(\d{1,10})(?:[.,]0{1,2})?\s*")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -28,6 +30,7 @@ def _open(path: Path, mode: str, encoding: str) -> IO[str]:
     return path.open(mode, encoding=encoding, newline="")
 
 
+@lru_cache(maxsize=1024)
 def _column_name(cell: str) -> str:
     """`Head X (m)` is `head_x`. Other units stay in the name, so they are never misread."""
     return re.sub(r"[\s-]+", "_", re.sub(r"\s*[(\[][ms][)\]]", "", cell.strip().lower()))
@@ -89,16 +92,18 @@ class Table:
             for cells in csv.reader(
                 self._lines, delimiter=self._separator, skipinitialspace=True, strict=True
             ):
-                if not "".join(cells).strip() or cells == self.header:
+                if not any(map(str.strip, cells)) or cells == self.header:
                     continue
                 if len(cells) > width and "".join(cells[width:]).strip():
                     raise self.error(f"{len(cells)} cells, but the header has {width}")
-                yield cells + [""] * (width - len(cells))
+                yield cells if len(cells) >= width else cells + [""] * (width - len(cells))
         except csv.Error as error:
             raise self.error(f"not valid CSV: {error}") from None
 
     def number(self, cell: str, column: str) -> Decimal:
         """A number with a decimal point or a decimal comma, whichever this table uses."""
+        if self._decimal_mark == "." and _NUMBER.fullmatch(cell):  # nearly every one
+            return Decimal(cell)
         text = cell.strip().replace("−", "-")
         if not _NUMBER.fullmatch(text.replace(",", ".")):
             raise self.error(f"{column} is '{cell}', which is not a number")
@@ -114,15 +119,13 @@ class Table:
 
     def seconds(self, cell: str, column: str) -> Decimal:
         """A time, as `65.2`, `1:05.2` or `0:01:05.2`."""
-        if clock := _CLOCK.fullmatch(cell.strip()):
+        if ":" in cell and (clock := _CLOCK.fullmatch(cell.strip())):
             return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + self.number(clock[3], column)
         return self.number(cell, column)
 
     def track(self, cell: str) -> int:
-        if (
-            not re.fullmatch(r"\s*\d{1,10}([.,]0{1,2})?\s*", cell)
-            or (track := int(re.split("[.,]", cell)[0])) >= 2**32
-        ):
+        number = _TRACK.fullmatch(cell)
+        if not number or (track := int(number[1])) >= 2**32:
             raise self.error(f"track is '{cell}'; expected a whole number from 0 to {2**32 - 1}")
         return track
 

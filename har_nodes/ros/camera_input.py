@@ -26,7 +26,7 @@ from har_nodes.vision.topics import (
 RELIABILITIES = ("auto", "reliable", "best_effort")
 
 _BACKLOG = 8  # images: enough to ride out a hiccup, and a quarter of a second at most
-_MATCH_PERIOD = 0.25  # seconds between looks at the publishers
+_MATCH_PERIOD = 0.5  # seconds between looks at the publishers
 _COLOR_WAIT = 0.08  # seconds after which depth that waits for its colour goes alone
 _SUFFIXES = {DEPTH: ("/compressedDepth", "/compressed"), COLOR: ("/compressed",)}
 

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from rcl_interfaces.msg import SetParametersResult
@@ -29,7 +30,7 @@ __all__ = ["HarNode", "Output", "spin"]
 
 T = TypeVar("T")
 
-_MATCH_PERIOD = 0.25  # seconds between looks at the publishers
+_MATCH_PERIOD = 0.5  # seconds between looks at the publishers; diagnostics go at every other
 _SILENCE = 3.0  # seconds without a frame before the node says so
 
 
@@ -72,8 +73,8 @@ class HarNode(Node):
         self._inputs: list[NewestOnly] = []
         self._heard: dict[str, float] = {}  # when each needed topic last gave a frame
         self.add_on_set_parameters_callback(self._set_parameters)
-        self.create_timer(1.0, self._report, clock=self.steady_clock)
-        self.create_timer(_MATCH_PERIOD, self._match, clock=self.steady_clock)
+        self._rounds = count(1)
+        self.create_timer(_MATCH_PERIOD, self._keep_up, clock=self.steady_clock)
 
     def advertise(self, channel: Channel[T], topic: str | None = None) -> Output:
         return Output(self, channel, topic or channel.topic)
@@ -182,9 +183,12 @@ class HarNode(Node):
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
-    def _match(self) -> None:
+    def _keep_up(self) -> None:
+        """One timer for both chores, since waking up is most of what an idle node costs."""
         for each in self._inputs:
             each.match()
+        if next(self._rounds) % 2 == 0:
+            self._report()
 
     def _report(self) -> None:
         now = time.monotonic()

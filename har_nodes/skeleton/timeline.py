@@ -18,9 +18,8 @@ class Roster:
     """Gives each track a row in a stage's arrays, and keeps it through a short absence."""
 
     def __init__(self) -> None:
-        self.tracks: tuple[
-            int, ...
-        ] = ()  # those in the latest frame, in its order, then the absent
+        #: Those in the latest frame, in its order, then the absent.
+        self.tracks: tuple[int, ...] = ()
         self.step = 0  # nanoseconds since the frame before
         self.restarted = False
         self._stamp: int | None = None

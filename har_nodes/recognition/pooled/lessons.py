@@ -76,9 +76,8 @@ class Stream(NamedTuple):
         for lesson in lessons:
             variant = lesson.variants[int(rng.integers(len(lesson.variants)))]
             own = variant.channels.copy()
-            own[:, -1] += (channels[-1][-1, -1] if channels else 0) - own[
-                0, -1
-            ]  # no step in height
+            level = channels[-1][-1, -1] if channels else 0
+            own[:, -1] += level - own[0, -1]  # no step in height
             bridge = first = own[:1]
             if channels and rng.random() < JOINED:
                 moving, waiting = rng.integers(4, 12), rng.integers(20)
