@@ -34,7 +34,7 @@ class _Person:
     fell: int | None = None
 
     def update(self, stamp: int, top: float, points: Array, floor: Array) -> None:
-        middle = np.append(points.mean(axis=0), 1)
+        middle = np.array([*points.mean(axis=0), 1], float)
         mean = middle @ floor
         if self.floor is not None and abs(middle @ self.floor - mean) > FLOOR_JUMP:
             self.tops.clear()
