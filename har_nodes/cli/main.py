@@ -4,6 +4,7 @@ import logging
 import re
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 
 import click
 
@@ -61,6 +62,8 @@ def _once(record: logging.LogRecord) -> bool:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # a label may hold what the terminal cannot show
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="har: %(message)s")
     logging.getLogger().handlers[0].addFilter(_once)
     try:

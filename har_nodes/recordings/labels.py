@@ -50,6 +50,8 @@ def _parse(table: Table, cells: list[str]) -> LabelRow:
     for name in _COLUMNS[:3]:
         if not row[name]:
             raise table.error(f"{name} is empty")
+        if re.search(r"[\x00-\x08\x0e-\x1f]", row[name]):
+            raise table.error(f"{name} is {row[name]!r}, which holds a control character")
     start, end = (
         float(table.seconds(row[name], name)) if row[name] else None for name in ("start", "end")
     )

@@ -20,6 +20,7 @@ _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d*)?)")
+_GROUPED = re.compile(r"[1-9]\d{0,2},\d{3}")
 _TRACK = re.compile(r"\s*(\d{1,10})(?:[.,]0{1,2})?\s*")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -113,6 +114,10 @@ class Table:
             raise self.error(
                 f"{column} is '{cell}', but other numbers have '{self._decimal_mark}' as their "
                 "decimal mark; use one mark, and no thousands separator"
+            )
+        if self._separator == "," and not self._decimal_mark and _GROUPED.fullmatch(text):
+            raise self.error(
+                f"{column} is '{cell}': a decimal, or thousands? Write it with a point"
             )
         self._decimal_mark = self._decimal_mark or mark
         return Decimal(text.replace(",", "."))

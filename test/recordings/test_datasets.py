@@ -66,6 +66,8 @@ def test_labels_from_a_spreadsheet_read_like_the_clean_file(load, text):
         ("takes/a.csv,1,walk,90,95", "line 2: starts at 90 s, but takes/a.csv lasts only 80.00 s"),
         ("takes/a.csv,1,walk,soon,", "line 2: start is 'soon'"),
         ('takes/a.csv,1,walk,0.5,"1,234"', "line 2: end is '1,234'.*decimal mark"),
+        ('takes/a.csv,1,walk,5,"1,200"', "line 2: end is '1,200': a decimal, or thousands"),
+        ("takes/a.csv,1,walk\x1b,,", "line 2: label .* control character"),
         ("", "no rows"),
     ],
 )
