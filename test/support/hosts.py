@@ -77,6 +77,7 @@ def _camera(ros, *_):
     start_camera(ros, "pacing")
     os.set_blocking(sys.stdin.fileno(), False)
     ros.wait(lambda: sys.stdin.buffer.raw.read(1) == b"", timeout=3600)
+    print(*(each.output for each in ros.processes), file=sys.stderr)  # for a run that failed
 
 
 def _lose(percent):
@@ -133,6 +134,9 @@ def _robot(ros, folder, seconds, losses):
 
 if __name__ == "__main__":
     role, length, *percents = sys.argv[1:]
+    # A link comes up late, and Fast DDS uses only those that were up when it started.
+    while Path("/sys/class/net/cable/operstate").read_text().strip() != "up":
+        time.sleep(0.02)
     with TemporaryDirectory() as scratch, closing(_graph(Path(scratch))) as graph:
         {"camera": _camera, "robot": _robot}[role](
             graph, Path(scratch), float(length), list(map(float, percents))
