@@ -19,14 +19,23 @@ def test_every_fault_stops_the_robots_until_it_ends(ros, tmp_path):
         print(name)  # shown if a wait times out
         ros.wait(cell.robots.running)
         with fault():
-            ros.wait(lambda name=name: cell.stopped(name))
-            if not name.endswith(SUPERVISOR):
-                ros.wait(
-                    lambda: "has been silent" in cell.state.reason or "stamp" in cell.state.reason
-                )
-            # A busy machine can stop them too, so see that the stop holds.
-            until = time.monotonic() + 0.2
-            while time.monotonic() < until:
-                ros.executor.spin_once(0.02)
-                assert cell.stopped(name)
+            ros.wait(held(cell, name))
     ros.wait(cell.robots.running)
+
+
+def held(cell, name):
+    """A condition: stopped for lack of frames, for half a second with no break.
+
+    A busy machine can stop the robots, and let them go again, before the fault has taken effect.
+    """
+    since = time.monotonic()
+
+    def condition():
+        nonlocal since
+        reason = cell.state.reason
+        explained = name.endswith(SUPERVISOR) or "has been silent" in reason or "stamp" in reason
+        if not cell.stopped(name):
+            since = time.monotonic()
+        return explained and time.monotonic() - since > 0.5
+
+    return condition
