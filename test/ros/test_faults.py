@@ -20,6 +20,10 @@ def test_every_fault_stops_the_robots_until_it_ends(ros, tmp_path):
         ros.wait(cell.robots.running)
         with fault():
             ros.wait(held(cell, name))
+            until = time.monotonic() + 0.2
+            while time.monotonic() < until:
+                ros.executor.spin_once(0.02)
+                assert cell.stopped(name)
     ros.wait(cell.robots.running)
 
 
