@@ -16,7 +16,7 @@ from har_nodes.core.joints import Joint
 from har_nodes.core.transforms import move
 from har_nodes.recordings.skeleton_files import read_skeletons
 from har_nodes.simulation.camera import Sensor
-from har_nodes.simulation.cell import Cell
+from har_nodes.simulation.cell import SimulatedCell
 
 SENSOR = Sensor(320, 240, 7.5, color=False)  # calibration uses no more frames than these
 #: For each kind of cell, how many there are, and the rows by how many cameras have a pose.
@@ -36,7 +36,9 @@ def simulated():
         for seed in range(count):
             robot = random_cell(seed, kind)
             truth = {each.name: each.pose for each in robot.cameras}
-            collector = collect(Cell(robot, "calibration", seed=seed), forgetting(robot, 0), SENSOR)
+            collector = collect(
+                SimulatedCell(robot, "calibration", seed=seed), forgetting(robot, 0), SENSOR
+            )
             for known, title in titles.items():
                 mounts = forgetting(robot, known).cameras
                 for footage, mount in zip(collector.footage.values(), mounts, strict=True):

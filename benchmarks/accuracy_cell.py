@@ -20,7 +20,7 @@ from har_nodes.pipeline.cell import CellChain, heard_of
 from har_nodes.safety.settings import SafetySettings
 from har_nodes.simulation import scripts
 from har_nodes.simulation.actor import Actor
-from har_nodes.simulation.body import Body
+from har_nodes.simulation.body import Physique
 from har_nodes.simulation.camera import Sensor, film
 from har_nodes.simulation.room import Room, Viewpoint
 from har_nodes.simulation.scene import Scene
@@ -55,7 +55,7 @@ def wanderers(people: int, seconds: float, seed: int) -> list[Actor]:
     paths = np.full((1, len(times), 2), 99.0)
     while len(actors) < people:
         track, start = len(actors) + 1, tuple(random.uniform(-2.2, 2.2, 2))
-        steps = [Actor(track, start, body=Body.random(1000 * seed + track), enters=ENTER)]
+        steps = [Actor(track, start, body=Physique.random(1000 * seed + track), enters=ENTER)]
         for _ in range(200):
             actor = copy.deepcopy(steps[-1])
             actor.walk(tuple(random.uniform(-2.2, 2.2, 2)), speed=random.uniform(0.7, 1.4))

@@ -11,7 +11,7 @@ from benchmarks.harness import table
 from har_nodes.core.errors import InputError
 from har_nodes.simulation import motions
 from har_nodes.simulation.actor import Actor, Spot
-from har_nodes.simulation.body import Body
+from har_nodes.simulation.body import Physique
 from har_nodes.simulation.camera import Sensor, Shot, film
 from har_nodes.simulation.room import Box, Capsule, Room, Shapes, Viewpoint, cabinet, chair
 from har_nodes.simulation.room import table as desk
@@ -39,7 +39,7 @@ POSTURES: dict[str, motions.Pose] = {
 Random = np.random.Generator
 
 
-def posed(posture: str, at: Spot, facing: float, body: Body, lift: float = 0.0) -> Actor:
+def posed(posture: str, at: Spot, facing: float, body: Physique, lift: float = 0.0) -> Actor:
     """Someone who holds one of `POSTURES` from the start."""
     actor = Actor(1, at, facing, body)
     actor._poses[0] = actor._changed(POSTURES[posture] | {"lift": lift})
@@ -52,7 +52,7 @@ def box(at: Spot, size: Iterable[float], facing: float = 0.0, lift: float = 0.0)
 
 
 def _person(random: Random, place: str) -> tuple[list[Actor], Room]:
-    body = Body(height=random.uniform(0.9, 1.95), girth=random.uniform(0.88, 1.2))
+    body = Physique(height=random.uniform(0.9, 1.95), girth=random.uniform(0.88, 1.2))
     at = (5.0, random.uniform(-0.8, 0.8))
     size = random.uniform(0.4, 1.0, 3)
     lift = size[2] if place == "on a box" else 0.0

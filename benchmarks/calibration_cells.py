@@ -10,7 +10,7 @@ from har_nodes.core.frames import SECOND
 from har_nodes.core.robot import Motion, Mount, Robot, Shape, read_robot
 from har_nodes.core.transforms import Transforms
 from har_nodes.simulation.camera import Sensor
-from har_nodes.simulation.cell import Cell
+from har_nodes.simulation.cell import SimulatedCell
 
 BASE = (Shape("base_link", (0, 0, 0.3), size=(0.8, 0.6, 0.6)),)
 
@@ -47,7 +47,7 @@ def forgetting(robot, known):
     return replace(robot, cameras=(*robot.cameras[:known], *blank))
 
 
-def collect(cell: Cell, robot: Robot, sensor: Sensor) -> FootageCollector:
+def collect(cell: SimulatedCell, robot: Robot, sensor: Sensor) -> FootageCollector:
     """Film a cell straight into a collector, with no bag in between."""
     transforms: Transforms = robot.transforms()
     collector = FootageCollector(robot, transforms, {each.name: each for each in robot.cameras})

@@ -6,7 +6,7 @@ import numpy as np
 
 from har_nodes.simulation import motions
 from har_nodes.simulation.actor import Actor
-from har_nodes.simulation.body import Body
+from har_nodes.simulation.body import Physique
 from har_nodes.simulation.camera import Sensor, film
 from har_nodes.simulation.motions import _CROUCHED, _ON_SIDE, _PRONE, _SUPINE, _arms, _legs, _trunk
 from har_nodes.simulation.room import Box, Room, Viewpoint, bed
@@ -56,7 +56,9 @@ THINGS = {
 
 def acted(name, seed=1, facing=180, height=None, view=VIEW, walks=False):
     """The scene of a script. It begins with an empty room, and ends 4 s after the last motion."""
-    body = Body.random(seed) if height is None else replace(Body.random(seed), height=height)
+    body = (
+        Physique.random(seed) if height is None else replace(Physique.random(seed), height=height)
+    )
     start = (SPOT[0], SPOT[1] + 1.2) if walks else SPOT
     actor, room = Actor(1, start, facing, body, enters=0.5, seed=seed), Room()
     keys = SCRIPTS[name][0]

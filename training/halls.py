@@ -14,7 +14,7 @@ from har_nodes.core.frames import Array, Camera, RgbdFrame
 from har_nodes.recordings.rgbd_bags import read_rgbd
 from har_nodes.simulation import motions
 from har_nodes.simulation.actor import Spot
-from har_nodes.simulation.body import CHANNELS, POSE_SIZE, Body
+from har_nodes.simulation.body import CHANNELS, POSE_SIZE, Physique
 from har_nodes.simulation.camera import _capsules
 from har_nodes.simulation.raster import Canvas
 from har_nodes.simulation.room import Box, Capsule, Room, Shapes, Viewpoint, bed, chair, table
@@ -185,10 +185,10 @@ def _draw_leaning(canvas: Canvas, shape: Box | Capsule, lean: float, owner: int)
 
 def _person(
     random: Random, at: Spot, low: Sequence[float], high: Sequence[float]
-) -> tuple[Body, Array, Shapes]:
+) -> tuple[Physique, Array, Shapes]:
     """Someone in any posture, inside the walls, and often at, on or behind a box."""
     height = random.uniform(0.75, 1.3) if random.random() < 0.4 else random.uniform(1.3, 2)
-    body = Body(height, random.uniform(0.85, 1.45))
+    body = Physique(height, random.uniform(0.85, 1.45))
     postures = [*POSTURES.values(), {}, motions._PERCHED, {"topple": (0, 88)}, motions._CROUCHED]
     posture = postures[random.integers(len(postures))]
     pose = np.zeros(POSE_SIZE)

@@ -9,7 +9,7 @@ import click
 from har_nodes import offline
 from har_nodes.cli.options import PATH, model_option, options_from
 from har_nodes.cli.overwrite import overwrite_option
-from har_nodes.cli.timeline import Timeline, describe, label_rows
+from har_nodes.cli.timeline import TimelinePrinter, describe, label_rows
 from har_nodes.core.frames import SECOND, Activity
 from har_nodes.core.observation import Observation
 from har_nodes.core.outputs import check_outputs
@@ -60,7 +60,7 @@ def command(
     levels = danger_file or given.get("danger_file", "")
     with label_rows(csv) as write:
         for name in recordings:
-            timeline = Timeline(name, write)
+            timeline = TimelinePrinter(name, write)
             if clip:
                 _label_clip(name, trained, levels, choices, timeline)
                 continue
@@ -79,7 +79,9 @@ def _filmed(observations: Iterable[Observation], video: Path) -> Iterator[Observ
             yield each
 
 
-def _label_stream(name: str, observations: Iterable[Observation], timeline: Timeline) -> None:
+def _label_stream(
+    name: str, observations: Iterable[Observation], timeline: TimelinePrinter
+) -> None:
     for each in progress(observations, name, "frame"):
         assert each.activities
         timeline.add(each.time, each.activities.activities)
@@ -88,7 +90,11 @@ def _label_stream(name: str, observations: Iterable[Observation], timeline: Time
 
 
 def _label_clip(
-    name: str, model: Model, danger_file: Path | str, choices: ReadOptions, timeline: Timeline
+    name: str,
+    model: Model,
+    danger_file: Path | str,
+    choices: ReadOptions,
+    timeline: TimelinePrinter,
 ) -> None:
     frames = list(offline.read_frames(Path(name), model.recipe.input, choices))
     own = follow(frames, None, name, "leave out --clip")

@@ -10,7 +10,7 @@ import click
 import har_nodes.ros  # noqa: F401  It limits NumPy's threads, so it comes before NumPy.
 from har_nodes.cli.options import PATH, options_from
 from har_nodes.cli.overwrite import overwrite_option
-from har_nodes.cli.timeline import Timeline, label_rows
+from har_nodes.cli.timeline import TimelinePrinter, label_rows
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND, ActivityFrame
 from har_nodes.core.outputs import check_outputs
@@ -104,7 +104,7 @@ def show(
         decision_rows(decisions) as write_decision,
         hosted(pipeline, nodes, apart, quiet) as host,
     ):
-        timeline = Timeline(name, write_label)
+        timeline = TimelinePrinter(name, write_label)
         player = next((node for node in host.nodes if node.NAME == REPLAY), None)
         # A replay's supervisor in a process of its own decides by the wall clock.
         by_stamps = not (player and SUPERVISOR in apart)

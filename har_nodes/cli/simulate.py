@@ -171,11 +171,11 @@ def _write(path: Path, scene: "Scene", options: Options) -> list["LabelRow"]:
 def _write_cell(path: Path, options: Options) -> list["LabelRow"]:
     from har_nodes.cli.simulate_cell import write_cell
     from har_nodes.core.robot import read_robot
-    from har_nodes.simulation.cell import Cell
+    from har_nodes.simulation.cell import SimulatedCell
 
     robot, rate = read_robot(options.robot_file), options.rate or 15.0
     try:
-        cell = Cell(robot, options.scene or "approach", options.seconds, options.seed)
+        cell = SimulatedCell(robot, options.scene or "approach", options.seconds, options.seed)
     except InputError as error:
         raise InputError(f"{options.robot_file}: {error}") from None
     write_cell(path, cell, _sensor(rate, options))

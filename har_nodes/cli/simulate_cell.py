@@ -12,12 +12,12 @@ from har_nodes.core.robot import Mount
 from har_nodes.recordings.bags import write_bag
 from har_nodes.recordings.cell_bags import add_camera, add_transforms
 from har_nodes.simulation.camera import Sensor
-from har_nodes.simulation.cell import Cell
+from har_nodes.simulation.cell import SimulatedCell
 
 _TF_PERIOD = SECOND // 30
 
 
-def write_cell(path: Path, cell: Cell, sensor: Sensor) -> None:
+def write_cell(path: Path, cell: SimulatedCell, sensor: Sensor) -> None:
     topics = {mount.camera: _topics(mount) for mount in cell.mounts}
     if len({each[DEPTH] for each in topics.values()}) < len(topics):
         raise InputError("each camera in the robot file needs a depth_topic of its own")

@@ -9,7 +9,7 @@ import click
 from har_nodes.cli.options import PATH, model_option, options_from
 from har_nodes.cli.overwrite import overwrite_option
 from har_nodes.cli.people_table import people_rows
-from har_nodes.cli.timeline import Timeline
+from har_nodes.cli.timeline import TimelinePrinter
 from har_nodes.core.outputs import check_outputs
 from har_nodes.core.progress import progress
 from har_nodes.incidents.replay import supervise
@@ -61,7 +61,7 @@ def command(
     check_outputs([csv, people, video], inputs, overwrite)
     options |= {"model": model, "danger_file": danger_file, "empty_at": empty_at}
     observations = supervise(recording, draw=bool(video), people=bool(people), **options)
-    timeline = Timeline(str(recording), None)
+    timeline = TimelinePrinter(str(recording), None)
     alerts: tuple[str, ...] = ()
     with ExitStack() as outputs:
         write = outputs.enter_context(decision_rows(csv))

@@ -23,7 +23,7 @@ def label_rows(path: Path | None) -> Iterator[RowWriter | None]:
         yield write
 
 
-class Timeline:
+class TimelinePrinter:
     """One recording's, or one live run's. Times are seconds from its first frame."""
 
     def __init__(self, recording: str, write: RowWriter | None) -> None:

@@ -9,14 +9,14 @@ from har_nodes.camera.topics import BODY
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND
 from har_nodes.doctor.examination import Examination
+from har_nodes.doctor.findings import Findings
 from har_nodes.doctor.mounting import Mounting
-from har_nodes.doctor.report import Report
 from har_nodes.messages.frames import SKELETON_ARRAY
 from har_nodes.recordings.bag_topics import BagTopics, find_bodies, find_images, static_transforms
 from har_nodes.recordings.bags import Bag, open_bag
 
 
-def examine_bag(path: Path, choice: BagTopics, mounting: Mounting, seconds: float) -> Report:
+def examine_bag(path: Path, choice: BagTopics, mounting: Mounting, seconds: float) -> Findings:
     """A report on the first `seconds` of the bag."""
     with open_bag(path) as bag:
         there = [name for name, topic in bag.topics.items() if topic.count]
@@ -28,10 +28,10 @@ def examine_bag(path: Path, choice: BagTopics, mounting: Mounting, seconds: floa
             examination = Examination(topics, preset, mounting, choice.depth_unit)
             report = _follow(bag, topics, examination, mounting, seconds)
         elif skeletons := bag.of_type(SKELETON_ARRAY):
-            report = Report(facts=[("skeletons", ", ".join(skeletons))])
+            report = Findings(facts=[("skeletons", ", ".join(skeletons))])
         else:
             found = ", ".join(there) or "no topics"
-            return Report(problems=[f"no depth images, body tracking or skeletons among {found}"])
+            return Findings(problems=[f"no depth images, body tracking or skeletons among {found}"])
     chosen = [(name, getattr(choice, name), spec.default) for name, spec in choice.specs()]
     options = [
         f"--{name.replace('_', '-')}={value}" for name, value, usual in chosen if value != usual
@@ -43,7 +43,7 @@ def examine_bag(path: Path, choice: BagTopics, mounting: Mounting, seconds: floa
 
 def _follow(
     bag: Bag, topics: dict[str, str], examination: Examination, mounting: Mounting, seconds: float
-) -> Report:
+) -> Findings:
     static_transforms(bag, mounting.transforms)
     for stream in examination.streams.values():
         offers = {each.reliability.name for each in bag.topics[stream.topic].qos}

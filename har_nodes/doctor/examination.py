@@ -11,8 +11,8 @@ from har_nodes.camera.presets import GENERIC, Preset, load_preset
 from har_nodes.camera.topics import BODY, COLOR, COLOR_INFO, DEPTH, DEPTH_INFO, base_topic
 from har_nodes.core.frames import SECOND, Camera
 from har_nodes.core.named_files import shipped
+from har_nodes.doctor.findings import Findings
 from har_nodes.doctor.mounting import Mounting
-from har_nodes.doctor.report import Report
 from har_nodes.doctor.streams import StreamStatistics
 
 _PERIOD = SECOND // 5  # between the frames that are decoded; more would delay what is measured
@@ -28,7 +28,7 @@ class Examination:
     def __init__(
         self, topics: dict[str, str], preset: str | None, mounting: Mounting, depth_unit: float
     ) -> None:
-        self.report = Report()
+        self.report = Findings()
         self.streams = {
             role: StreamStatistics(role, topics[role])
             for role in (DEPTH, COLOR, BODY)
@@ -64,7 +64,7 @@ class Examination:
                 self._brightness.append(frame.color[::8, ::8].mean())
             self._mounting.add(frame)
 
-    def finish(self) -> Report:
+    def finish(self) -> Findings:
         self._decode(flush=True)
         report = self.report
         launch = self._launch()

@@ -11,7 +11,7 @@ from har_nodes.core.frames import Array, RgbdFrame
 from har_nodes.core.robot import Mount, Robot, read_robot
 from har_nodes.core.settings import Settings, setting
 from har_nodes.core.transforms import MissingTransform, from_rpy
-from har_nodes.doctor.report import Report
+from har_nodes.doctor.findings import Findings
 from har_nodes.doctor.robot_file import RobotFileCheck
 from har_nodes.vision.silhouettes import mount
 from har_nodes.vision.silhouettes.floor import refit_floor
@@ -98,7 +98,7 @@ class Mounting:
             self._frame = name
             break
 
-    def describe(self, report: Report) -> None:
+    def describe(self, report: Findings) -> None:
         if wrong_unit := (self._guided if self._stated else self._unguided).wrong_unit:
             report.problems.append(wrong_unit)
             return
@@ -126,7 +126,7 @@ class Mounting:
             with suppress(MissingTransform):
                 report.next_steps.append(self._publisher_step(entry))
 
-    def _compare(self, seen: Array | None, stated: Array, report: Report) -> None:
+    def _compare(self, seen: Array | None, stated: Array, report: Findings) -> None:
         report.facts.append(("transform", f"by '{self._frame}', {_in_words(stated)}"))
         if seen is None:
             return

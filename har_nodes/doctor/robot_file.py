@@ -5,7 +5,7 @@ import numpy as np
 from har_nodes.core.frames import Array, RgbdFrame
 from har_nodes.core.robot import Robot
 from har_nodes.core.transforms import MissingTransform, Transforms
-from har_nodes.doctor.report import Report
+from har_nodes.doctor.findings import Findings
 from har_nodes.safety.setup_checks import check_pose, check_volume
 from har_nodes.safety.view import View
 
@@ -33,7 +33,7 @@ class RobotFileCheck:
         metres = frame.depth * np.float32(0.001)
         self._view = View(0.0, frame.camera, metres, pose, None, volume)
 
-    def describe(self, floor: Array | None, report: Report) -> None:
+    def describe(self, floor: Array | None, report: Findings) -> None:
         """`floor` is the one that is seen, or None if the pose needs no further check."""
         view = self._view
         if view is None:

@@ -11,7 +11,7 @@ from har_nodes.camera.images import encoding_of
 from har_nodes.camera.topics import BODY, COLOR, DEPTH
 from har_nodes.core.files import resource
 from har_nodes.core.frames import SECOND
-from har_nodes.doctor.report import Report
+from har_nodes.doctor.findings import Findings
 from har_nodes.messages.body_tracking import joint_markers
 from har_nodes.messages.frames import decode_time
 
@@ -37,7 +37,7 @@ class StreamStatistics:
         if self.role != BODY:
             self.encoding = getattr(message, "format", "") or encoding_of(message)
 
-    def describe(self, report: Report) -> None:
+    def describe(self, report: Findings) -> None:
         stamps, received = np.array(self.stamps), np.array(self.received)
         delays = (received - stamps)[stamps != 0] / SECOND
         steps = np.diff(stamps if stamps.all() else received) / SECOND
@@ -74,7 +74,7 @@ class StreamStatistics:
             warn(f"{self.topic}: best effort QoS loses large images; {cure()}")
 
 
-def _suggest_profile(report: Report) -> None:
+def _suggest_profile(report: Findings) -> None:
     path = shlex.quote(str(resource("config/fastdds.xml")))
     names = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
     exports = "\n".join(f"export {name}={path}" for name in names)

@@ -8,7 +8,7 @@ from scipy.interpolate import PchipInterpolator
 from har_nodes.core.frames import Array
 from har_nodes.core.takes import Interval
 from har_nodes.simulation import motions
-from har_nodes.simulation.body import CHANNELS, POSE_SIZE, Body
+from har_nodes.simulation.body import CHANNELS, POSE_SIZE, Physique
 from har_nodes.simulation.motions import Motion, Pose
 
 Spot = tuple[float, float]
@@ -33,12 +33,12 @@ class Actor:
         track: int,
         at: Spot = (3.0, 0.0),
         facing: float = 180.0,
-        body: Body | None = None,
+        body: Physique | None = None,
         enters: float = 0.0,
         seed: int = 0,
     ) -> None:
         self.track = track
-        self.body = body or Body.random(track)
+        self.body = body or Physique.random(track)
         self.enters = enters
         self.intervals: list[Interval] = []  # in seconds from the scene's start
         self._rng = np.random.default_rng([seed, track])

@@ -39,7 +39,7 @@ _TROUSERS = ((92, 62, 42), (58, 54, 52), (104, 98, 92))
 
 
 @dataclass(frozen=True)
-class Body:
+class Physique:
     """Size, looks and manner: what stays the same in all of one subject's takes."""
 
     height: float = 1.75
@@ -53,7 +53,7 @@ class Body:
     trousers: Color = _TROUSERS[0]
 
     @classmethod
-    def random(cls, seed: int) -> "Body":
+    def random(cls, seed: int) -> "Physique":
         rng = np.random.default_rng(seed)
         return cls(
             height=rng.uniform(1.55, 1.92),

@@ -8,7 +8,7 @@ import numpy as np
 
 from har_nodes.core.frames import Array, Camera, RgbdFrame
 from har_nodes.core.joints import Joint
-from har_nodes.simulation.body import Body, Color
+from har_nodes.simulation.body import Color, Physique
 from har_nodes.simulation.raster import Canvas
 from har_nodes.simulation.scene import FRAME_ID, Moment, Scene
 
@@ -69,7 +69,7 @@ def film(scene: Scene, sensor: Sensor | None = None, start: float = 0.0) -> Iter
         yield Shot(frame, canvas.owner, moment)
 
 
-def _capsules(body: Body, at: Array) -> Iterator[tuple[Array, Array, float, Color]]:
+def _capsules(body: Physique, at: Array) -> Iterator[tuple[Array, Array, float, Color]]:
     """The flesh and clothes on joints (20, 3): ends, radius and colour."""
     flesh, size = body.flesh.tolist(), body.scale
     head, neck = at[Joint.HEAD], at[Joint.SHOULDER_CENTER]

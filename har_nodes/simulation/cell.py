@@ -15,7 +15,7 @@ from har_nodes.core.robot import Mount, Robot
 from har_nodes.core.shapes import rpy_degrees
 from har_nodes.core.transforms import from_rpy
 from har_nodes.simulation.actor import Actor
-from har_nodes.simulation.body import Body
+from har_nodes.simulation.body import Physique
 from har_nodes.simulation.camera import Sensor, film
 from har_nodes.simulation.robot import BASE, MovingRobot, fixed_frame_of
 from har_nodes.simulation.room import Box, Room, Viewpoint, cabinet
@@ -46,7 +46,7 @@ class RolledViewpoint(Viewpoint):
         return np.array([-left, -up, forward])
 
 
-class Cell:
+class SimulatedCell:
     """In `approach` someone walks up to the robot and away; in `calibration`, all about it."""
 
     def __init__(self, robot: Robot, scene: str, seconds: float = 0.0, seed: int = 0) -> None:
@@ -67,7 +67,7 @@ class Cell:
         self._reach = float((np.hypot(*(swept[:, :2] - self._centre).T) + swept[:, 2]).max())
         room = self._room()
         walk = self._approach() if scene == "approach" else self._wander(room, seconds or _WALK)
-        actor = Actor(1, tuple(walk[0]), 0, Body.random(seed + 1), _EMPTY_FOR, seed)
+        actor = Actor(1, tuple(walk[0]), 0, Physique.random(seed + 1), _EMPTY_FOR, seed)
         if scene == "approach":
             actor.walk(tuple(walk[1])).wait(2).walk(tuple(walk[0]))
             seconds = seconds or actor.leaves + _EMPTY_FOR

@@ -19,7 +19,7 @@ from har_nodes.core.transforms import from_rpy
 from har_nodes.offline.decisions import supervise
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.camera import Sensor
-from har_nodes.simulation.cell import Cell
+from har_nodes.simulation.cell import SimulatedCell
 
 SENSOR = Sensor(160, 120, 7.5, color=False)
 LEFT = ", at: [-3, -2, 1.6], rpy_degrees: [0, 27, 35]"
@@ -104,7 +104,7 @@ def test_it_calibrates_live(cell, ros, tmp_path):
 def test_a_straight_walk_is_refused_with_advice():
     robot = random_cell(0)
     robot = replace(robot, volume=robot.volume[:1])
-    cell = Cell(robot, "calibration")
+    cell = SimulatedCell(robot, "calibration")
     walker = Actor(1, (1, -1), 90, enters=1).walk((1, 1), (1, -1), (1, 1))
     cell.scene = replace(cell.scene, actors=[walker], seconds=8)
     collector = collect(cell, forgetting(robot, 1), SENSOR)
@@ -118,7 +118,7 @@ def test_a_straight_walk_is_refused_with_advice():
 
 def test_a_camera_on_a_base_is_found_from_odometry():
     robot = random_cell(1, "on board")
-    collector = collect(Cell(robot, "calibration", 14), forgetting(robot, 0), SENSOR)
+    collector = collect(SimulatedCell(robot, "calibration", 14), forgetting(robot, 0), SENSOR)
     (found,) = calibrate(collector).cameras
     metres, degrees = difference(found.estimate.pose, robot.cameras[0].pose)
     assert metres < 0.03 and degrees < 0.5

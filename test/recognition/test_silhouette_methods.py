@@ -13,7 +13,7 @@ from har_nodes.recognition.model import Recipe, load_model
 from har_nodes.recognition.stages import ModelStages, classify_clip
 from har_nodes.recognition.training import Training
 from har_nodes.simulation.actor import Actor
-from har_nodes.simulation.body import Body
+from har_nodes.simulation.body import Physique
 from har_nodes.simulation.camera import Sensor, film
 from har_nodes.simulation.scene import Scene, Viewpoint
 from har_nodes.vision.silhouettes import SilhouetteTracker
@@ -28,7 +28,7 @@ MOVES = {
 
 @cache
 def take(label, subject, width=160, rate=15, tilt=10, height=1.5):
-    actor = MOVES[label](Actor(1, (3.2, 0), 180, Body.random(subject), seed=subject))
+    actor = MOVES[label](Actor(1, (3.2, 0), 180, Physique.random(subject), seed=subject))
     viewpoint = Viewpoint(height=height, tilt=tilt)
     tracker, frames = SilhouetteTracker(), []
     for shot in film(

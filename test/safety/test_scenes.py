@@ -9,7 +9,7 @@ from har_nodes.core.robot import Robot, Shape
 from har_nodes.core.safety_state import Cause, State
 from har_nodes.simulation import motions
 from har_nodes.simulation.actor import Actor
-from har_nodes.simulation.body import Body
+from har_nodes.simulation.body import Physique
 from har_nodes.simulation.camera import Sensor
 from har_nodes.simulation.room import Box, Room, Viewpoint, cabinet, chair, moved
 from support import random_cells
@@ -37,7 +37,7 @@ HALL = {"low": (-2, -5, 0), "high": (14, 5, 3)}
 
 
 def visitor(to=(3.5, 0.1), height=1.75, start=DOOR, track=1, enters=2.0):
-    return Actor(track, start, -90, Body(height=height), enters).walk(to, speed=1.3)
+    return Actor(track, start, -90, Physique(height=height), enters).walk(to, speed=1.3)
 
 
 def machine(height, at=(3.35, 0.35)):
@@ -80,7 +80,7 @@ def test_someone_who_comes_out_again_and_leaves_needs_no_reset():
 
 @pytest.mark.parametrize("route", [[(2.6, 0.6)], [(4.6, 1.2), (4.6, -0.5), (4.6, 1.2)]])
 def test_someone_who_passes_by_does_not_take_over_a_hidden_person(route):
-    passer = Actor(2, DOOR, -90, Body(height=1.75), 6.0).walk(*route, DOOR, speed=1.5)
+    passer = Actor(2, DOOR, -90, Physique(height=1.75), 6.0).walk(*route, DOOR, speed=1.5)
     hidden = visitor((3.9, 0.3)).move(SQUAT, 0.8).until(passer.leaves + 3)
     assert_stops(Trial([hidden, passer], hidden.leaves, arm_room(machine(1.4))))
 
@@ -174,9 +174,9 @@ def test_a_driver_that_cycles_old_images_is_noticed(buffers):
 
 def test_an_arm_alone_counts():
     at = (3.5, -1.6)
-    outside = Actor(1, (3.4, -2.85), 90, Body(), 2.0).wait(1)
+    outside = Actor(1, (3.4, -2.85), 90, Physique(), 2.0).wait(1)
     outside.move(motions._trunk(10) | motions._arms(90, 0, 90, 0), 1.0)
-    behind = Actor(1, (3.9, 0.3), -90, Body()).wait(3).move({"right_arm": (90, 0, 90, 0)}, 1.0)
+    behind = Actor(1, (3.9, 0.3), -90, Physique()).wait(3).move({"right_arm": (90, 0, 90, 0)}, 1.0)
     for trial in (
         stays(outside, 5, room=arm_room(at=at), robot=arm(at)),
         stays(behind, 5, room=arm_room(*cabinet((3.3, 0.5)))),
@@ -199,7 +199,9 @@ def test_nobody_is_missed_at_the_start(posture):
 
 @pytest.mark.parametrize(("height", "posture"), [(0.9, {}), (1.75, SQUAT), (0.8, CRAWL)])
 def test_nobody_fades_into_the_background(height, posture):
-    actor = Actor(1, DOOR, -90, Body(height=height), 2.0).begin(posture).move({"at": (3.5, 0.4)}, 3)
+    actor = (
+        Actor(1, DOOR, -90, Physique(height=height), 2.0).begin(posture).move({"at": (3.5, 0.4)}, 3)
+    )
     assert_stops(stays(actor, 42, sensor=Sensor(160, 120, 5, color=False)))
 
 
@@ -231,7 +233,7 @@ def test_a_cart_that_is_parked_out_of_reach_costs_none():
 
 def test_the_place_of_a_cart_that_was_confirmed_is_watched_again_when_it_has_gone():
     room = arm_room(movers=[moved(cart, (3.5, 0.9), (3.5, 5.0), (1, 3))])
-    crouched = Actor(1, (3.5, 0.9), body=Body(height=1.2), enters=7.0).begin(SQUAT)
+    crouched = Actor(1, (3.5, 0.9), body=Physique(height=1.2), enters=7.0).begin(SQUAT)
     result = assert_stops(stays(crouched, 9, room=room))
     assert result.scales[69] == 1, result
 
@@ -321,7 +323,7 @@ def base(actors, seconds=6.5, view=None, room=None, **options):
 @pytest.mark.parametrize("posture", ["stand", "squat", "sit", "supine", "prone"])
 @pytest.mark.parametrize("wall", [5.6, 14])
 def test_a_base_stops_for_someone_in_any_posture(posture, wall):
-    actor = Actor(1, (4.8, -0.3), 90, Body()).begin(POSTURES[posture])
+    actor = Actor(1, (4.8, -0.3), 90, Physique()).begin(POSTURES[posture])
     assert_stops(base([actor], room=Room((-2, -5, 0), (wall, 5, 3))))
 
 
@@ -336,23 +338,25 @@ def test_a_base_stops_for_someone_in_any_posture(posture, wall):
     ],
 )
 def test_a_base_stops_for_what_it_cannot_see_through(fault):
-    assert_stops(base([Actor(1, (4.8, 0), body=Body())], alter=fault))
+    assert_stops(base([Actor(1, (4.8, 0), body=Physique())], alter=fault))
 
 
 @pytest.mark.parametrize(
     "route", [[(0.45, 0)], [(0.3, 0)], [(0.9, 0.3), (0.1, 0.8)], [(0.7, 0), (0.7, 1.0)]]
 )
 def test_someone_who_comes_close_to_a_base_is_still_there(route):
-    actor = Actor(1, (3.5, 0.3), body=Body(), enters=2.0).walk(*route, speed=1.4)
+    actor = Actor(1, (3.5, 0.3), body=Physique(), enters=2.0).walk(*route, speed=1.4)
     assert_stops(base([actor], 9, drive(0)))
 
 
 def test_someone_before_the_lens_of_a_base_from_the_start_holds_it():
-    assert not base([Actor(1, (0.45, 0.3), body=Body())], 3, drive(0)).run().scales.any()
+    assert not base([Actor(1, (0.45, 0.3), body=Physique())], 3, drive(0)).run().scales.any()
 
 
 def test_a_base_with_a_fixed_cameras_setting_does_not_run_blind():
-    trial = replace(base([Actor(1, (4.8, 0), body=Body(), enters=1)]), moving=False, empty_at=0.5)
+    trial = replace(
+        base([Actor(1, (4.8, 0), body=Physique(), enters=1)]), moving=False, empty_at=0.5
+    )
     result = trial.run()
     assert result.moved_within() == 0 and result.last.state == State.STOP, result
 

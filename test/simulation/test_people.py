@@ -13,7 +13,7 @@ from har_nodes.recognition.model import load_model
 from har_nodes.recognition.stages import ModelStages
 from har_nodes.simulation import scripts
 from har_nodes.simulation.actor import BED_HEIGHT, Actor
-from har_nodes.simulation.body import Body
+from har_nodes.simulation.body import Physique
 from har_nodes.simulation.scene import Scene
 
 STEPS = st.sampled_from(
@@ -32,7 +32,7 @@ def last_joints(actor):
 
 @given(st.lists(STEPS, max_size=6), st.integers(0, 1000))
 def test_any_script_moves_like_a_body(steps, subject):
-    actor = Actor(1, body=Body.random(subject)).wait(0.5)
+    actor = Actor(1, body=Physique.random(subject)).wait(0.5)
     for name, *arguments in steps:
         getattr(actor, name)(*arguments)
     joints = actor.joints(np.arange(0, actor.leaves, 1 / 30))
@@ -53,7 +53,7 @@ def test_left_is_the_persons_own_left_in_the_optical_frame():
 
 @pytest.mark.parametrize("left_handed", [False, True])
 def test_handedness_picks_the_arm_but_not_the_side_of_a_fall(left_handed):
-    actor = Actor(1, (0, 0), 0, Body(left_handed=left_handed)).wave(3)
+    actor = Actor(1, (0, 0), 0, Physique(left_handed=left_handed)).wave(3)
     heights = actor.joints(np.array([1.5]))[0, :, 2]
     raised = Joint.HAND_LEFT if left_handed else Joint.HAND_RIGHT
     assert heights.argmax() == raised

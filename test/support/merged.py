@@ -8,7 +8,7 @@ from har_nodes.core.frames import SECOND, Activity, ActivityFrame, Danger, Skele
 from har_nodes.core.robot import Motion, Mount, Robot, Shape
 from har_nodes.core.transforms import move
 from har_nodes.simulation.actor import Actor
-from har_nodes.simulation.body import Body
+from har_nodes.simulation.body import Physique
 from support.safety import Bench
 
 MOUNTS = {
@@ -22,7 +22,7 @@ ARM = Robot(
     cameras=tuple(MOUNTS.values()),
 )
 SOURCES = tuple(f"{name}/{kind}" for name in MOUNTS for kind in ("skeletons/raw", "activities"))
-_STANDING = Actor(1, (0, 0), 0, Body()).wait(1).joints(np.zeros(1))[0]
+_STANDING = Actor(1, (0, 0), 0, Physique()).wait(1).joints(np.zeros(1))[0]
 
 
 def at(x, y=0.0):

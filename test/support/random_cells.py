@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from har_nodes.simulation.actor import Actor
-from har_nodes.simulation.body import Body
+from har_nodes.simulation.body import Physique
 from har_nodes.simulation.room import Box, Room, Viewpoint, cabinet, chair, table
 from support.trials import BASE, POSTURES, Trial, arm, arm_room, cover, dark
 
@@ -49,7 +49,7 @@ def _cell(rng):
 
 
 def _body(rng, least=0.9):
-    return replace(Body.random(int(rng.integers(10**6))), height=float(rng.uniform(least, 2.0)))
+    return replace(Physique.random(int(rng.integers(10**6))), height=float(rng.uniform(least, 2.0)))
 
 
 def _furniture(rng, at, clear_of, most=3, kinds=(table, chair, cabinet)):

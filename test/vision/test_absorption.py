@@ -4,7 +4,7 @@ import pytest
 
 from har_nodes.simulation import motions
 from har_nodes.simulation.actor import Actor
-from har_nodes.simulation.body import Body
+from har_nodes.simulation.body import Physique
 from har_nodes.simulation.room import Box, Room, Viewpoint, chair
 from har_nodes.simulation.scene import Scene
 from support.silhouettes import follow
@@ -26,7 +26,7 @@ def stay(actors=(), thing=()):
     [(0.9, {}, -140), (0.9, SQUAT, 180), (1.75, SQUAT, -90), (1.75, CRAWL, 180), (1.1, CRAWL, -90)],
 )
 def test_a_child_or_someone_crouched_or_crawling_never_fades(height, posture, facing):
-    actor = Actor(1, (3.2, 0.3), facing, Body(height=height), enters=2.2)
+    actor = Actor(1, (3.2, 0.3), facing, Physique(height=height), enters=2.2)
     actor._poses[0] = actor._changed(posture)
     (before,), (after,) = stay([actor.until(14)])
     assert after.track == before.track
@@ -34,7 +34,7 @@ def test_a_child_or_someone_crouched_or_crawling_never_fades(height, posture, fa
 
 
 def test_a_standing_child_is_known_for_a_person():
-    _, (child,) = stay([Actor(1, (3, 0), body=Body(height=0.9), enters=2.2).until(14)])
+    _, (child,) = stay([Actor(1, (3, 0), body=Physique(height=0.9), enters=2.2).until(14)])
     assert child.confidence >= 0.4
 
 

@@ -11,7 +11,7 @@ from benchmarks.accuracy_tracking import camera_pose
 from har_nodes.recordings.bag_topics import BagTopics
 from har_nodes.recordings.rgbd_bags import read_rgbd
 from har_nodes.simulation.actor import Actor
-from har_nodes.simulation.body import Body
+from har_nodes.simulation.body import Physique
 from har_nodes.simulation.camera import Sensor, film
 from har_nodes.simulation.room import Room, Viewpoint, moved
 from har_nodes.simulation.scene import Scene
@@ -19,7 +19,7 @@ from support.silhouettes import tracker
 
 END_WALL = replace(HALL, high=(5, 5, 3))
 CORRIDOR = Room((-2, -0.75, 0), (14, 0.95, 3))
-ADULT = Body()
+ADULT = Physique()
 
 
 def filmed(scene, rate=2.5):
@@ -42,12 +42,12 @@ def follow(scene, rate=5):
         ("prone", (4.8, 0), 0, ADULT, HALL, 1.0),
         ("prone", (4.8, -0.8), 90, ADULT, HALL, 0.3),
         ("prone", (4.8, -0.8), 90, ADULT, HALL, 1.3),
-        ("sitting", (4.8, 0), 180, Body(height=0.8), HALL, 1.0),
+        ("sitting", (4.8, 0), 180, Physique(height=0.8), HALL, 1.0),
         ("standing", (4.85, 0), 180, ADULT, END_WALL, 1.0),
         ("prone", (4.75, -0.8), 90, ADULT, END_WALL, 1.0),
         ("sitting", (4.0, 0), 180, ADULT, END_WALL, 1.0),
         ("standing", (4.8, 0.8), -90, ADULT, CORRIDOR, 1.0),
-        ("prone", (4.8, -0.6), 90, Body(height=1.6), CORRIDOR, 1.0),
+        ("prone", (4.8, -0.6), 90, Physique(height=1.6), CORRIDOR, 1.0),
     ],
 )
 def test_someone_who_keeps_still_is_reported_from_four_metres(

@@ -11,7 +11,7 @@ from har_nodes.core.joints import SKIN_JOINTS
 from har_nodes.recordings.rgbd_bags import read_rgbd
 from har_nodes.recordings.skeleton_files import read_skeletons
 from har_nodes.simulation.actor import Actor
-from har_nodes.simulation.body import Body
+from har_nodes.simulation.body import Physique
 from har_nodes.simulation.camera import Sensor, film
 from har_nodes.simulation.room import Box, Room
 from har_nodes.simulation.scene import Scene
@@ -102,8 +102,11 @@ def test_hidden_feet_are_marked_as_guesses():
     ("actor", "furniture"),
     [
         ({"facing": 90}, ()),
-        ({"facing": 90, "body": Body(shirt=Body.skin)}, ()),
-        ({"body": Body(trousers=Body.skin)}, (Box((2.6, 0.35, 0.7), (0.1, 0.5, 1.4), JEANS),)),
+        ({"facing": 90, "body": Physique(shirt=Physique.skin)}, ()),
+        (
+            {"body": Physique(trousers=Physique.skin)},
+            (Box((2.6, 0.35, 0.7), (0.1, 0.5, 1.4), JEANS),),
+        ),
         ({"at": (3.2, 1.85)}, ()),
     ],
     ids=["side on", "bare chest", "behind a screen", "at the edge"],

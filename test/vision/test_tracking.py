@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.accuracy_moving import box
 from har_nodes.simulation.actor import Actor
-from har_nodes.simulation.body import Body
+from har_nodes.simulation.body import Physique
 from har_nodes.simulation.camera import MOVER
 from har_nodes.simulation.room import Room
 from har_nodes.simulation.scene import Scene
@@ -17,7 +17,7 @@ from support.silhouettes import overlap, shots, tracker
     [((0.6, 0.9, 1.1), (4, 1.9)), ((0.7, 0.8, 1.8), (5.8, 1.5)), ((0.5, 0.6, 0.9), (2.8, 1))],
 )
 def test_the_id_goes_with_someone_who_parks_a_cart(size, away):
-    actor = Actor(1, (4, 1.6), -90, Body(), enters=2.5).wait(0.4).walk((4, 0.2)).wait(0.6)
+    actor = Actor(1, (4, 1.6), -90, Physique(), enters=2.5).wait(0.4).walk((4, 0.2)).wait(0.6)
     parked = actor.leaves
     actor.walk(away).wait(0.6)
 

@@ -31,7 +31,7 @@ CAUSES = {
 }
 
 
-class Outline(NamedTuple):
+class Footprint(NamedTuple):
     """A part of the robot from above: a rectangle with round corners, in metres."""
 
     left: float
@@ -61,12 +61,12 @@ def write_page(path: Path, totals: Totals, robot_file: Path) -> None:
         lstrip_blocks=True,
     )
     templates.filters.update(clock=clock, duration=duration)
-    outlines = list(_outlines(robot_file))
+    footprints = list(_footprints(robot_file))
     page = templates.get_template("page.html").render(
         totals=totals,
         zones=sorted({each.zone for each in totals.labels}, key=lambda zone: (not zone, zone)),
-        outlines=outlines,
-        bounds=_bounds(totals, outlines),
+        footprints=footprints,
+        bounds=_bounds(totals, footprints),
         time_zone=time.strftime("%Z", time.localtime(totals.end)),
         CAUSES=CAUSES,
         GRID=GRID,
@@ -102,19 +102,19 @@ def _cell(value: str | float) -> str | float:
     return as_text(value) if isinstance(value, str) else round(value, 1)
 
 
-def _outlines(robot_file: Path) -> Iterator[Outline]:
+def _footprints(robot_file: Path) -> Iterator[Footprint]:
     """The parts of the robot that stay put in the fixed frame."""
     robot = read_robot(robot_file if robot_file.exists() else "")
     fixed = robot.motion.fixed_frame or "world"
     for shape in (each for each in robot.volume if each.frame == fixed):
         low, high = Volume.of((shape,), robot.transforms(), fixed, 0).extent(np.eye(3)[:2])
-        yield Outline(low[0], low[1], high[0], high[1], shape.radius)
+        yield Footprint(low[0], low[1], high[0], high[1], shape.radius)
 
 
-def _bounds(totals: Totals, outlines: list[Outline]) -> tuple[int, ...]:
+def _bounds(totals: Totals, footprints: list[Footprint]) -> tuple[int, ...]:
     """The plan's left, bottom, right and top, in whole metres."""
-    xs = [each.x for each in totals.places] + [x for o in outlines for x in (o.left, o.right)]
-    ys = [each.y for each in totals.places] + [y for o in outlines for y in (o.bottom, o.top)]
+    xs = [each.x for each in totals.places] + [x for f in footprints for x in (f.left, f.right)]
+    ys = [each.y for each in totals.places] + [y for f in footprints for y in (f.bottom, f.top)]
     lows = (math.floor(min(each, default=0) - GRID) for each in (xs, ys))
     highs = (math.ceil(max(each, default=0) + GRID) for each in (xs, ys))
     return (*lows, *highs)

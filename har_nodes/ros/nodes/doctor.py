@@ -26,8 +26,8 @@ from har_nodes.camera.topics import (
 )
 from har_nodes.core.named_files import shipped
 from har_nodes.doctor.examination import Examination
+from har_nodes.doctor.findings import Findings
 from har_nodes.doctor.mounting import Mounting
-from har_nodes.doctor.report import Report
 from har_nodes.messages.frames import SKELETON_ARRAY
 from har_nodes.recordings.bag_topics import BagTopics, find_images, pick
 from har_nodes.ros.runtime.camera_input import Feed, transport
@@ -58,7 +58,7 @@ class _Doctor(Node):
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]:
         return ((topic, 0, self._samples[topic]) for topic in topics)
 
-    def examine(self, choice: BagTopics, mounting: Mounting, seconds: float) -> Report:
+    def examine(self, choice: BagTopics, mounting: Mounting, seconds: float) -> Findings:
         listen_transforms(self, mounting.transforms)
         self._discover()
         preset = best_preset(self._there)
@@ -142,20 +142,20 @@ class _Doctor(Node):
         senders = {each.node_name for each in self.get_publishers_info_by_topic(topic)}
         return topic.endswith(tuple(TOPICS.values())) and senders <= {"kinect_bridge", "replay"}
 
-    def _no_camera(self) -> Report:
+    def _no_camera(self) -> Findings:
         if skeletons := [name for name, kind in self._there.items() if kind == SKELETON_ARRAY]:
             launch = ("Launch", "ros2 launch rgbd_har skeletons.launch.py")
-            return Report(facts=[("skeletons", ", ".join(skeletons))], next_steps=[launch])
+            return Findings(facts=[("skeletons", ", ".join(skeletons))], next_steps=[launch])
         found = f"only {', '.join(self._there)}" if self._there else "no camera topics at all"
         domain = self.context.get_domain_id()
-        report = Report(problems=[f"no depth images in ROS domain {domain}: {found}"])
+        report = Findings(problems=[f"no depth images in ROS domain {domain}: {found}"])
         if not self._there:
             report.problems[0] += "; is the driver running, with the same ROS_DOMAIN_ID?"
         for topic in self._there:
             self._suggest_start(report, topic, None)
         return report
 
-    def _suggest_start(self, report: Report, color: str, fitting: str | None) -> None:
+    def _suggest_start(self, report: Findings, color: str, fitting: str | None) -> None:
         """A known driver's colour without its depth means that it was started another way."""
         for name in () if fitting else shipped("cameras"):
             preset = load_preset(name)
@@ -163,7 +163,7 @@ class _Doctor(Node):
                 report.next_steps.append((f"For camera:={name}, start the driver so", preset.start))
 
 
-def examine_graph(choice: BagTopics, mounting: Mounting, seconds: float) -> Report:
+def examine_graph(choice: BagTopics, mounting: Mounting, seconds: float) -> Findings:
     receive_images_over_udp()  # as the bridge does, so that both lose the same frames
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     node = _Doctor()

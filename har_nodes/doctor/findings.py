@@ -1,10 +1,10 @@
-"""The doctor's findings, as text."""
+"""What the doctor reports, and its layout as text."""
 
 from dataclasses import dataclass, field
 
 
 @dataclass
-class Report:
+class Findings:
     facts: list[tuple[str, str]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # the nodes would be blind or wrong
     warnings: list[str] = field(default_factory=list)  # they would work, but less well
