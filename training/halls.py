@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -34,17 +33,6 @@ class Rendering:
     depth: Array  # (120, 160) metres
     owner: Array  # (120, 160) int8: a person's number from 1, DARK, or 0 for any other thing
     real: bool = False  # the things are from a real image, and have its noise
-
-
-@dataclass(frozen=True)
-class RolledViewpoint(Viewpoint):
-    roll: float = 0.0  # degrees about the optical axis
-
-    @cached_property
-    def axes(self) -> Array:
-        cos, sin = math.cos(math.radians(self.roll)), math.sin(math.radians(self.roll))
-        level = Viewpoint(self.at, self.height, self.tilt, self.facing)
-        return np.array([(cos, sin, 0), (-sin, cos, 0), (0, 0, 1)]) @ level.axes
 
 
 def real_people(folder: Path, random: Random) -> list[Array]:
@@ -100,7 +88,7 @@ def _in_real_room(random: Random, reliefs: Sequence[Array], frame: RgbdFrame) ->
     grid, scale = Grid(frame.camera), random.uniform(0.6, 1.2)
     x, y, z, height = find_floor(grid, grid.sample(frame.depth)).tolist()
     tilt, roll = np.degrees([math.asin(-z), math.atan2(-x, -y)])
-    view = RolledViewpoint((0, 0), height * scale, tilt, 0, roll)
+    view = Viewpoint((0, 0), height * scale, tilt, 0, roll)
     top, left = random.integers(grid.step, size=2)
     depth = frame.depth[top :: grid.step, left :: grid.step] * np.float32(scale / 1000)
     depth[depth == 0] = FAR
@@ -123,7 +111,7 @@ def _canvas(random: Random, room: Room) -> Canvas:
     at = (random.uniform(-1, 2.5), random.uniform(-0.3, 0.3))
     tilt, roll = random.uniform(-4, 17) * height, random.normal(0, 2.5 * height)
     focal = random.uniform(80, 165) if random.random() < 0.6 else 131.0
-    view = RolledViewpoint(at, height, tilt, random.normal(0, 12), roll)
+    view = Viewpoint(at, height, tilt, random.normal(0, 12), roll)
     return Canvas.of(room, Camera(160, 120, focal, focal, 79.5, 59.5), view)
 
 

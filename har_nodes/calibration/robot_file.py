@@ -9,7 +9,7 @@ import yaml
 from har_nodes.calibration.cell import CameraPose
 from har_nodes.core.errors import InputError
 from har_nodes.core.files import atomic
-from har_nodes.core.shapes import rpy_degrees
+from har_nodes.core.transforms import rpy_degrees
 from har_nodes.core.urdf import is_urdf_topic
 
 

@@ -17,7 +17,7 @@ from har_nodes.calibration.footage import Footage, points_of
 from har_nodes.calibration.walk import typical_by
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND, Array
-from har_nodes.core.robot import Shape
+from har_nodes.core.shapes import Shape
 from har_nodes.core.transforms import invert, move
 
 _CELL = 0.12  # metres, of the vote

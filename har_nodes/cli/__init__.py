@@ -1,1 +1,1 @@
-"""One thin file a command."""
+"""The `har` command: a thin module for each subcommand, and the options and output they share."""

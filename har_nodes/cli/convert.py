@@ -6,8 +6,7 @@ from typing import Any
 import click
 
 from har_nodes import offline
-from har_nodes.cli.options import PATH, options_from
-from har_nodes.cli.overwrite import overwrite_option
+from har_nodes.cli.options import PATH, options_from, overwrite_option
 from har_nodes.core.outputs import check_outputs
 from har_nodes.core.progress import progress
 from har_nodes.offline import ReadOptions

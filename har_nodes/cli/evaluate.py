@@ -10,8 +10,7 @@ import click
 
 from har_nodes.cli import summary
 from har_nodes.cli.learning import Learning, learning_options
-from har_nodes.cli.options import PATH
-from har_nodes.cli.overwrite import overwrite_option
+from har_nodes.cli.options import PATH, overwrite_option
 from har_nodes.core.errors import InputError, suggest
 from har_nodes.core.outputs import check_outputs
 from har_nodes.core.progress import progress

@@ -1,4 +1,4 @@
-"""`har fetch-pose`"""
+"""`har fetch-pose`."""
 
 from pathlib import Path
 

@@ -14,6 +14,11 @@ PATH = click.Path(path_type=Path)
 
 model_option = click.option("--model", type=PATH, help="A trained model. [default: the starter]")
 
+#: For every command that calls `check_outputs`.
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Let an output replace a recording or a data set's labels."
+)
+
 
 def options_from(settings: type[Settings], *names: str) -> Callable[[F], F]:
     """One option for each field of `settings`, or for those named. `Settings` checks the values."""

@@ -7,8 +7,7 @@ from typing import Any
 import click
 
 from har_nodes import offline
-from har_nodes.cli.options import PATH, model_option, options_from
-from har_nodes.cli.overwrite import overwrite_option
+from har_nodes.cli.options import PATH, model_option, options_from, overwrite_option
 from har_nodes.cli.timeline import TimelinePrinter, describe, label_rows
 from har_nodes.core.frames import SECOND, Activity
 from har_nodes.core.observation import Observation

@@ -6,8 +6,7 @@ import click
 from tabulate import tabulate
 
 from har_nodes.cli.incidents import MARKS, folder_argument, open_store
-from har_nodes.cli.options import PATH
-from har_nodes.cli.overwrite import overwrite_option
+from har_nodes.cli.options import PATH, overwrite_option
 from har_nodes.core.errors import InputError
 from har_nodes.core.outputs import check_outputs
 from har_nodes.incidents.correction import Comparison, Outcome, correct

@@ -8,8 +8,7 @@ from typing import Any
 import click
 
 import har_nodes.ros  # noqa: F401  It limits NumPy's threads, so it comes before NumPy.
-from har_nodes.cli.options import PATH, options_from
-from har_nodes.cli.overwrite import overwrite_option
+from har_nodes.cli.options import PATH, options_from, overwrite_option
 from har_nodes.cli.timeline import TimelinePrinter, label_rows
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND, ActivityFrame

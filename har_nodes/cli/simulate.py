@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from har_nodes.cli.options import PATH, options_from
-from har_nodes.cli.overwrite import overwrite_option
+from har_nodes.cli.options import PATH, options_from, overwrite_option
 from har_nodes.core.errors import InputError, suggest
 from har_nodes.core.files import atomic
 from har_nodes.core.limits import MAX_FILE_RATE, MAX_PEOPLE

@@ -6,8 +6,7 @@ from typing import Any
 
 import click
 
-from har_nodes.cli.options import PATH, model_option, options_from
-from har_nodes.cli.overwrite import overwrite_option
+from har_nodes.cli.options import PATH, model_option, options_from, overwrite_option
 from har_nodes.cli.people_table import people_rows
 from har_nodes.cli.timeline import TimelinePrinter
 from har_nodes.core.outputs import check_outputs

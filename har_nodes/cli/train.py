@@ -9,8 +9,7 @@ import click
 
 from har_nodes.cli import summary
 from har_nodes.cli.learning import Learning, learning_options
-from har_nodes.cli.options import PATH
-from har_nodes.cli.overwrite import overwrite_option
+from har_nodes.cli.options import PATH, overwrite_option
 from har_nodes.core.errors import InputError
 from har_nodes.core.outputs import check_outputs
 from har_nodes.recognition.danger import FALLS, match_levels, read_danger

@@ -15,14 +15,6 @@ _MAX_BULK = 5.0  # metres, of a radius or of a box's shortest side
 _MAX_OFFSET = 250.0  # metres from its frame; anything farther in a map needs a frame of its own
 
 
-def rpy_degrees(pose: Array) -> tuple[float, float, float]:
-    """The roll, pitch and yaw of a pose (4, 4), also of one that points straight up or down."""
-    yaw = np.arctan2(pose[1, 0], pose[0, 0])
-    tilt = from_rpy((0, 0, 0), (0, 0, -yaw)) @ pose
-    roll, pitch = np.arctan2(-tilt[1, 2], tilt[1, 1]), np.arctan2(-tilt[2, 0], tilt[0, 0])
-    return float(np.degrees(roll)), float(np.degrees(pitch)), float(np.degrees(yaw))
-
-
 def _check_triple(name: str, values: tuple[Any, ...], low: float, high: float) -> None:
     if len(values) != 3 or not all(type(v) in (int, float) and low <= v <= high for v in values):
         raise InputError(f"{name} must be 3 numbers from {low:g} to {high:g}, not {list(values)}")

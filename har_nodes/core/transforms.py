@@ -45,6 +45,14 @@ def from_rpy(position: ArrayLike, angles: ArrayLike = (0, 0, 0)) -> Array:
     return pose
 
 
+def rpy_degrees(pose: Array) -> tuple[float, float, float]:
+    """The roll, pitch and yaw of a pose (4, 4), also of one that points straight up or down."""
+    yaw = np.arctan2(pose[1, 0], pose[0, 0])
+    tilt = from_rpy((0, 0, 0), (0, 0, -yaw)) @ pose
+    roll, pitch = np.arctan2(-tilt[1, 2], tilt[1, 1]), np.arctan2(-tilt[2, 0], tilt[0, 0])
+    return float(np.degrees(roll)), float(np.degrees(pitch)), float(np.degrees(yaw))
+
+
 def _from_sample(sample: Array) -> Array:
     """A pose from a position and a quaternion (7,)."""
     x, y, z, w = (sample[3:] / np.linalg.norm(sample[3:])).tolist()

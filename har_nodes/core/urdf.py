@@ -15,7 +15,8 @@ import numpy as np
 from har_nodes.core.enclosing import PaddedBox, enclose, enclose_mesh
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import Array
-from har_nodes.core.shapes import Shape, rpy_degrees
+from har_nodes.core.shapes import Shape
+from har_nodes.core.transforms import rpy_degrees
 
 if TYPE_CHECKING:
     import yourdfpy

@@ -10,7 +10,7 @@ from har_nodes.core.errors import InputError
 from har_nodes.core.frames import Array, RgbdFrame
 from har_nodes.core.robot import Mount, Robot, read_robot
 from har_nodes.core.settings import Settings, setting
-from har_nodes.core.transforms import MissingTransform, from_rpy
+from har_nodes.core.transforms import MissingTransform, from_rpy, rpy_degrees
 from har_nodes.doctor.findings import Findings
 from har_nodes.doctor.robot_file import RobotFileCheck
 from har_nodes.vision.silhouettes import mount
@@ -157,10 +157,7 @@ class Mounting:
         root = self.transforms.root(self._camera)
         pose = Robot(cameras=(entry,)).transforms().lookup(entry.frame, entry.camera, 0)
         pose = pose @ self.transforms.lookup(self._camera, root, self._stamp)
-        yaw = np.arctan2(pose[1, 0], pose[0, 0])
-        tilt = from_rpy((0, 0, 0), (0, 0, -yaw)) @ pose
-        roll, pitch = np.arctan2(-tilt[1, 2], tilt[1, 1]), np.arctan2(-tilt[2, 0], tilt[0, 0])
-        values = np.round([*pose[:3, 3], roll, pitch, yaw], 3) + 0.0
+        values = np.round([*pose[:3, 3], *np.radians(rpy_degrees(pose))], 3) + 0.0
         numbers = zip(("x", "y", "z", "roll", "pitch", "yaw"), values, strict=True)
         return (
             "Or publish it, once you have added your x, y and yaw (radians) to these",

@@ -3,8 +3,8 @@
 import heapq
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -12,8 +12,6 @@ import numpy as np
 from har_nodes.core.errors import InputError, suggest
 from har_nodes.core.frames import Array, RgbdFrame
 from har_nodes.core.robot import Mount, Robot
-from har_nodes.core.shapes import rpy_degrees
-from har_nodes.core.transforms import from_rpy
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.body import Physique
 from har_nodes.simulation.camera import Sensor, film
@@ -26,24 +24,6 @@ _WALK = 33.0  # seconds of a calibration, unless told
 _EMPTY_FOR = 3.0  # seconds before anyone comes
 _HALF_ROOM = 4.5  # metres from the robot to the walls, at least
 _CHEST = 1.2  # metres above the floor
-
-
-@dataclass(frozen=True)
-class RolledViewpoint(Viewpoint):
-    roll: float = 0.0  # degrees about the line of sight
-
-    @classmethod
-    def of(cls, pose: Array) -> "RolledViewpoint":
-        """From the pose of a camera's body, whose x is forward."""
-        x, y, z = pose[:3, 3].tolist()
-        roll, tilt, facing = rpy_degrees(pose)
-        return cls((x, y), z, tilt, facing, roll)
-
-    @cached_property
-    def axes(self) -> Array:
-        angles = np.radians([self.roll, self.tilt, self.facing])
-        forward, left, up = from_rpy((0, 0, 0), angles)[:3, :3].T
-        return np.array([-left, -up, forward])
 
 
 class SimulatedCell:
@@ -76,7 +56,7 @@ class SimulatedCell:
         self.scene = Scene([actor], seconds or _WALK, room=room, seed=seed)
 
     def viewpoint(self, mount: Mount, time: float = 0.0) -> Viewpoint:
-        return RolledViewpoint.of(self.robot.poses(time)[mount.frame] @ mount.pose)
+        return Viewpoint.of(self.robot.poses(time)[mount.frame] @ mount.pose)
 
     def frames(self, sensor: Sensor) -> Iterator[tuple[Mount, RgbdFrame]]:
         """Every camera's frames, by stamp. As real ones do, each runs at a rate of its own."""

@@ -7,7 +7,8 @@ import numpy as np
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import Array
-from har_nodes.core.robot import Robot, Shape
+from har_nodes.core.robot import Robot
+from har_nodes.core.shapes import Shape
 from har_nodes.core.transforms import from_rpy
 from har_nodes.simulation.room import Box, Capsule, Shapes
 

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from har_nodes.core.frames import Array
+from har_nodes.core.transforms import from_rpy, rpy_degrees
 from har_nodes.simulation.actor import BED_HEIGHT, Spot
 from har_nodes.simulation.body import Color
 
@@ -22,6 +23,14 @@ class Viewpoint:
     height: float = 1.5
     tilt: float = 10.0  # degrees below level
     facing: float = 0.0  # degrees anticlockwise from x
+    roll: float = 0.0  # degrees about the line of sight
+
+    @classmethod
+    def of(cls, pose: Array) -> "Viewpoint":
+        """From the pose (4, 4) of a camera's body, whose x is forward."""
+        x, y, z = pose[:3, 3].tolist()
+        roll, tilt, facing = rpy_degrees(pose)
+        return cls((x, y), z, tilt, facing, roll)
 
     @cached_property
     def origin(self) -> Array:
@@ -30,11 +39,9 @@ class Viewpoint:
     @cached_property
     def axes(self) -> Array:
         """Rows (3, 3): the optical frame's right, down and forward, in the room."""
-        tilt, facing = math.radians(self.tilt), math.radians(self.facing)
-        ahead, up = np.array([math.cos(facing), math.sin(facing), 0]), np.array([0, 0, 1])
-        down = -math.sin(tilt) * ahead - math.cos(tilt) * up
-        forward = math.cos(tilt) * ahead - math.sin(tilt) * up
-        return np.array([(ahead[1], -ahead[0], 0), down, forward])
+        angles = np.radians([self.roll, self.tilt, self.facing])
+        forward, left, up = from_rpy((0, 0, 0), angles)[:3, :3].T
+        return np.array([-left, -up, forward])
 
     @property
     def floor(self) -> Array:

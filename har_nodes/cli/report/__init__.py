@@ -8,8 +8,7 @@ from pathlib import Path
 import click
 
 from har_nodes.cli.incidents import folder_argument, open_store
-from har_nodes.cli.options import PATH
-from har_nodes.cli.overwrite import overwrite_option
+from har_nodes.cli.options import PATH, overwrite_option
 from har_nodes.cli.report.page import clock, duration, write_csv, write_page
 from har_nodes.core.errors import InputError
 from har_nodes.core.outputs import check_outputs

@@ -10,7 +10,8 @@ import jinja2
 import numpy as np
 
 from har_nodes.core.files import atomic
-from har_nodes.core.robot import Volume, read_robot
+from har_nodes.core.robot import read_robot
+from har_nodes.core.shapes import Volume
 from har_nodes.incidents.totals import GRID, Totals
 from har_nodes.recordings.tables import as_text, replace_table
 
