@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness import table
-from har_nodes.incidents.events import LABEL, STATE, STOP, Event, EventWriter
+from har_nodes.incidents.events import LABEL, STATE, STOP, EventWriter, LogEvent
 from har_nodes.incidents.store import IncidentStore
 
 START, MONTH = 1_772_323_200.0, 30 * 86400
@@ -23,7 +23,7 @@ PEOPLE = 3
 LABEL_SECONDS, STATE_SECONDS = 6.0, 10.0  # that each lasts, on average
 
 
-def simulated(seconds: float) -> Iterator[Event]:
+def simulated(seconds: float) -> Iterator[LogEvent]:
     chance, labelled, now = random.Random(0), [0.0] * PEOPLE, 0.0
     while now < seconds:
         for state in ("RUN", "SLOW", "STOP", "SLOW"):
@@ -31,17 +31,17 @@ def simulated(seconds: float) -> Iterator[Event]:
             length = chance.expovariate(1 / STATE_SECONDS)
             lost = length * {"RUN": 0, "SLOW": chance.random(), "STOP": 1}[state]
             about = state, "track 7 is 1.2 m from the robot", cause if lost else "NONE"
-            yield Event(START + now, STATE, *about, seconds=length, lost=lost)
+            yield LogEvent(START + now, STATE, *about, seconds=length, lost=lost)
             if state == "STOP":
                 x, y = chance.gauss(3.2, 0.6), chance.gauss(chance.choice([-1.5, 0.2]), 0.4)
-                yield Event(START + now, STOP, *about, x=x, y=y, seconds=length, lost=lost)
+                yield LogEvent(START + now, STOP, *about, x=x, y=y, seconds=length, lost=lost)
             now += length
         for person in range(PEOPLE):
             while labelled[person] < now:
                 length = chance.expovariate(1 / LABEL_SECONDS)
                 label = LABELS[min(int(chance.expovariate(0.4)), len(LABELS) - 1)]
                 began, zone = START + labelled[person], chance.choice(ZONES)
-                yield Event(began, LABEL, label, "safe", "", zone, person, seconds=length)
+                yield LogEvent(began, LABEL, label, "safe", "", zone, person, seconds=length)
                 labelled[person] += length
 
 

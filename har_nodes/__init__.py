@@ -1,11 +1,13 @@
 """Tell a robot what the people near it are doing.
 
-from har_nodes import Recognizer, load_model, read_skeletons
+For example:
 
-recognize = Recognizer(load_model())
-for frame in read_skeletons("demo.csv"):
-    for person in recognize(frame).activities:
-        print(person.track, person.label, person.danger.name)
+    from har_nodes import Recognizer, load_model, read_skeletons
+
+    recognize = Recognizer(load_model())
+    for frame in read_skeletons("demo.csv"):
+        for person in recognize(frame).activities:
+            print(person.track, person.label, person.danger.name)
 """
 
 import sys

@@ -28,7 +28,7 @@ SOURCES = (
     *("hrc_cell", "msrc12", "uw_iom", "nw_ucla", "hdm05"),
 )
 LABEL_MAP = resource("config/starter_labels.yaml")
-#: Its sources differ too much in how they are labelled to fit thresholds or a clip head on them.
+#: The data sets are labelled too differently for thresholds or a clip head to be fitted on them.
 SETTINGS = SkeletonSettings(
     effort=2.0,
     balance=0.5,

@@ -25,6 +25,11 @@ def cache_dir() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rgbd_har"
 
 
+def state_dir() -> Path:
+    """Where this user's latches, incidents and page addresses are kept."""
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "rgbd_har"
+
+
 def read_yaml(path: Path) -> dict[Any, Any]:
     """The mapping in a YAML file; an empty file gives an empty one."""
     import yaml

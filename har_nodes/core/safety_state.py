@@ -1,5 +1,6 @@
 """The supervisor's decision, as the adapters and the visualizer take it."""
 
+import re
 from dataclasses import dataclass
 from enum import IntEnum
 from math import nan
@@ -44,3 +45,13 @@ class SafetyFrame:
     latched: bool = False
     cause: Cause = Cause.NONE
     alerts: tuple[str, ...] = ()
+
+    @property
+    def headline(self) -> str:
+        """The state as people are shown it: RUN, STOP, or such as SLOW 40%."""
+        return f"SLOW {self.speed_scale:.0%}" if self.state == State.SLOW else self.state.name
+
+
+def without_figures(reason: str) -> str:
+    """A reason without its distances and times, which change with every frame."""
+    return re.sub(r"\d+\.\d+", "", reason)

@@ -9,10 +9,7 @@ from math import isfinite
 
 import numpy as np
 
-from har_nodes.core.frames import (
-    Array,
-    Danger,
-)
+from har_nodes.core.frames import Array, Danger
 from har_nodes.core.limits import MAX_RANGE
 from har_nodes.core.observation import Observation
 from har_nodes.core.safety_state import State
@@ -54,11 +51,8 @@ def describe(observation: Observation) -> Sketch:
     marks = tuple(mark for mark in (*_cell(observation), *_people(observation)) if len(mark.points))
     if (safety := observation.safety) is None:
         return Sketch(marks)
-    speed = f" {safety.speed_scale:.0%}" if safety.state == State.SLOW else ""
-    state = safety.state.name + speed
-    return Sketch(
-        marks, ": ".join(filter(None, (state, safety.reason))), STATE_COLORS[safety.state]
-    )
+    status = ": ".join(filter(None, (safety.headline, safety.reason)))
+    return Sketch(marks, status, STATE_COLORS[safety.state])
 
 
 def _people(observation: Observation) -> Iterator[Mark]:

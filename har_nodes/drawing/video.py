@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import cv2
 
@@ -35,9 +34,11 @@ def open_video(path: Path) -> Iterator[Callable[[Observation], None]]:
 class _Video:
     def __init__(self, draft: Path, target: Path) -> None:
         self._draft, self._target = draft, target
-        self._writer: Any = None
+        self._writer: cv2.VideoWriter | None = None
         self._image: Array  # the latest picture; it is repeated until the next is due
-        self._stamp = self._elapsed = self._written = 0
+        self._stamp = 0  # of the latest observation
+        self._elapsed = 0  # nanoseconds of video up to it
+        self._written = 0  # frames of video
 
     def add(self, observation: Observation) -> None:
         if self._writer is None:
@@ -77,5 +78,6 @@ class _Video:
         self._write()
 
     def _write(self) -> None:
+        assert self._writer is not None
         self._writer.write(self._image)
         self._written += 1

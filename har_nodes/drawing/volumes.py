@@ -5,7 +5,7 @@ from itertools import combinations, product
 import numpy as np
 
 from har_nodes.core.frames import Array
-from har_nodes.core.robot import Volume
+from har_nodes.core.shapes import Volume
 
 _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 _EDGES = np.array([(a, b) for a, b in combinations(range(8), 2) if (a ^ b).bit_count() == 1])

@@ -8,7 +8,7 @@ from itertools import count
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.files import atomic
-from har_nodes.incidents.events import Event, EventWriter
+from har_nodes.incidents.events import EventWriter, LogEvent
 from har_nodes.incidents.saving import Clip, save
 from har_nodes.incidents.settings import IncidentSettings
 from har_nodes.incidents.store import LAST_ROBOT_FILE, ROBOT_FILE, IncidentStore
@@ -18,7 +18,7 @@ _RESERVE = 200 * _MB  # left free, so that the event log and the supervisor's la
 
 
 class Archive:
-    """Only one may have a folder open at a time. One that is not `limited` deletes nothing."""
+    """Only one may have a folder open at a time. Unless `limited`, it deletes nothing."""
 
     def __init__(self, store: IncidentStore, settings: IncidentSettings, limited: bool) -> None:
         self.store, self._settings, self._limited = store, settings, limited
@@ -37,7 +37,7 @@ class Archive:
             with atomic(self.store.folder / LAST_ROBOT_FILE) as draft:
                 draft.write_bytes(files[ROBOT_FILE])
 
-    def write_events(self, events: Collection[Event]) -> None:
+    def write_events(self, events: Collection[LogEvent]) -> None:
         self._events.write(events)
 
     def prune_events(self) -> None:

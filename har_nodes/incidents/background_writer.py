@@ -7,7 +7,7 @@ from functools import partial
 
 from har_nodes.core.errors import InputError
 from har_nodes.incidents.archive import Archive
-from har_nodes.incidents.events import Event
+from har_nodes.incidents.events import LogEvent
 from har_nodes.incidents.saving import Clip
 from har_nodes.incidents.settings import IncidentSettings
 from har_nodes.incidents.store import IncidentStore
@@ -32,12 +32,12 @@ class BackgroundWriter:
         # An incident takes seconds to write, and events must not wait for it.
         self._threads = {name: ThreadPoolExecutor(1) for name in self.problems}
         self._threads[EVENTS].submit(self._archive.describe_cell, files)
-        self._batch: list[Event] = []
+        self._batch: list[LogEvent] = []
         self._writing: Future[None] | None = None
         self._saving: list[Future[None]] = []
         self._written = self._pruned = -math.inf
 
-    def write(self, now: float, changed: dict[Event, None], clips: Iterable[Clip]) -> None:
+    def write(self, now: float, changed: dict[LogEvent, None], clips: Iterable[Clip]) -> None:
         """Start to write the clips and, when it is time, the events, which leave `changed`."""
         self._save(clips)
         for event in list(changed)[:-_MAX_EVENTS]:
@@ -53,7 +53,7 @@ class BackgroundWriter:
             self._written = now
             self._start_batch(changed)
 
-    def close(self, changed: dict[Event, None], clips: Iterable[Clip]) -> None:
+    def close(self, changed: dict[LogEvent, None], clips: Iterable[Clip]) -> None:
         """Write what is left, and wait for it."""
         self._save(clips)
         if self._writing:
@@ -63,7 +63,7 @@ class BackgroundWriter:
             thread.shutdown()
         self._archive.close()
 
-    def _start_batch(self, changed: dict[Event, None]) -> None:
+    def _start_batch(self, changed: dict[LogEvent, None]) -> None:
         self._batch = list(dict.fromkeys(self._batch) | changed)[-_MAX_EVENTS:]
         changed.clear()
         self._writing = self._threads[EVENTS].submit(self._attempt, EVENTS, self._write_batch)

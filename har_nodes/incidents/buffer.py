@@ -36,7 +36,10 @@ class PackedImages:
 
 
 def _pack(depth: Array) -> bytes:
-    """Each row as its difference from the one above, whose high bytes are nearly all zero."""
+    """Compress each row's difference from the one above.
+
+    Those are small, so their high bytes are nearly all zero, and are kept apart from the low ones.
+    """
     steps = np.array(depth, np.uint16)
     steps[1:] -= depth[:-1]
     signed = steps.view(np.int16)

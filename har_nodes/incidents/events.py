@@ -29,7 +29,7 @@ PRAGMA journal_mode = WAL; -- A reader never holds up the writer.
 
 
 @dataclass(slots=True, eq=False)
-class Event:
+class LogEvent:
     """A row of the log. docs/incidents.md says what each column holds for each kind."""
 
     time: float  # when it began, in seconds since 1970
@@ -46,7 +46,7 @@ class Event:
     id: int | None = None  # given when it is first written
 
 
-_COLUMNS = [each.name for each in fields(Event)]
+_COLUMNS = [each.name for each in fields(LogEvent)]
 _row = attrgetter(*_COLUMNS)
 _NAMES, _BLANKS = ", ".join(_COLUMNS), ", ".join("?" * len(_COLUMNS))
 _INSERT = f"INSERT OR REPLACE INTO events ({_NAMES}) VALUES ({_BLANKS})"
@@ -66,8 +66,8 @@ class EventLog:
             self._check_version(connection)
             yield connection
 
-    def recent(self, count: int = 50, kinds: Collection[str] = KINDS) -> list[Event]:
-        """The latest events of these kinds, the newest first."""
+    def recent(self, count: int = 50, kinds: Collection[str] = KINDS) -> list[LogEvent]:
+        """The latest events of these kinds, the newest first. A `count` of -1 gives them all."""
         if not self.path.is_file():
             return []
         query = (
@@ -75,7 +75,7 @@ class EventLog:
             f"WHERE kind IN ({', '.join('?' * len(kinds))}) ORDER BY id DESC LIMIT ?"
         )
         with self.reading() as connection:
-            return [Event(*row) for row in connection.execute(query, [*kinds, count])]
+            return [LogEvent(*row) for row in connection.execute(query, [*kinds, count])]
 
     def _check_version(self, connection: sqlite3.Connection) -> None:
         if connection.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
@@ -103,7 +103,7 @@ class EventWriter(EventLog):
             connection.execute("PRAGMA synchronous = FULL")  # a commit survives a power cut
             connection.execute("PRAGMA secure_delete = ON")  # what has expired is overwritten
 
-    def write(self, events: Collection[Event]) -> None:
+    def write(self, events: Collection[LogEvent]) -> None:
         """Add the new events, and bring the others up to date: all of them, or none."""
         with self._naming_errors(), self._connection as connection:
             numbers = [connection.execute(_INSERT, _row(event)).lastrowid for event in events]
@@ -122,6 +122,7 @@ class EventWriter(EventLog):
                 for name in ("page_size", "page_count", "freelist_count")
             )
             if (excess := 1 - max_bytes / (size * (pages - free))) > 0:
+                # The oldest go, by the share that is too much and 1% more, but never the newest.
                 connection.execute(
                     "DELETE FROM events WHERE id <= "
                     "(SELECT min(id) + (max(id) - min(id)) * ? FROM events)",

@@ -1,14 +1,13 @@
 """Turns the stream of decisions and people into events, each with how long it lasted."""
 
 import math
-import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from har_nodes.core.frames import Danger
 from har_nodes.core.people import MergedPerson, PeopleFrame
-from har_nodes.core.safety_state import Cause, SafetyFrame, State
-from har_nodes.incidents.events import FAULT, LABEL, RESET, STATE, STOP, Event
+from har_nodes.core.safety_state import Cause, SafetyFrame, State, without_figures
+from har_nodes.incidents.events import FAULT, LABEL, RESET, STATE, STOP, LogEvent
 
 _GAP = 2.0  # seconds without news, after which it is not known what went on meanwhile
 _PLACE_WITHIN = 0.5  # seconds by which the news of a person may trail the stop for them
@@ -16,28 +15,23 @@ _PLACE_WITHIN = 0.5  # seconds by which the news of a person may trail the stop 
 _PLACED = ("PERSON", "HIDDEN_PERSON", "KEEP_OUT", "DANGER", "LATCHED", "RULE")
 
 
-def without_figures(reason: str) -> str:
-    """A reason without its distances and times, which change with every frame."""
-    return re.sub(r"\d+\.\d+", "", reason)
-
-
 class Journal:
     """`now` is seconds on a steady clock, and `wall(now)` gives seconds since 1970."""
 
     def __init__(self, wall: Callable[[float], float]) -> None:
         #: The events that are new or have lasted longer, in order. Whoever stores them clears it.
-        self.changed: dict[Event, None] = {}
+        self.changed: dict[LogEvent, None] = {}
         self._wall = wall
         self._decided: tuple[float, SafetyFrame] | None = None
         self._has_started = False  # waiting for the first frames is no fault
-        self._state: Event | None = None
-        self._stop: Event | None = None
+        self._state: LogEvent | None = None
+        self._stop: LogEvent | None = None
         self._people = PeopleFrame(0, "", ())
-        self._labels: dict[int, Event] = {}  # by person
-        self._labelled = -math.inf
+        self._labels: dict[int, LogEvent] = {}  # by person
+        self._people_heard = -math.inf
 
-    def note(self, now: float, kind: str, name: str, detail: str = "", cause: str = "") -> Event:
-        event = Event(self._wall(now), kind, name, detail, cause)
+    def note(self, now: float, kind: str, name: str, detail: str = "", cause: str = "") -> LogEvent:
+        event = LogEvent(self._wall(now), kind, name, detail, cause)
         self.changed[event] = None
         return event
 
@@ -66,7 +60,7 @@ class Journal:
                 self.note(now, FAULT, "safety_supervisor", frame.reason)
 
     def people(self, now: float, frame: PeopleFrame) -> None:
-        elapsed, self._labelled, self._people = now - self._labelled, now, frame
+        elapsed, self._people_heard, self._people = now - self._people_heard, now, frame
         before = self._labels if elapsed <= _GAP else {}
         for each in before.values():
             self._extend(each, elapsed)
@@ -83,7 +77,7 @@ class Journal:
             self._labels[person.id] = event
         self._place_stop()
 
-    def _extend(self, event: Event, seconds: float, lost_share: float = 0.0) -> None:
+    def _extend(self, event: LogEvent, seconds: float, lost_share: float = 0.0) -> None:
         event.seconds += seconds
         event.lost += seconds * lost_share
         self.changed[event] = None
@@ -93,7 +87,7 @@ class Journal:
         stop = self._stop
         if stop and stop.cause in _PLACED and stop.seconds <= _PLACE_WITHIN and self._people.people:
             people, frame_id = self._people.people, self._people.frame_id
-            person = min(people, key=lambda each: (each.danger != Danger.DANGER, _far(each)))
+            person = min(people, key=lambda each: (each.danger != Danger.DANGER, _separation(each)))
             x, y, z = (round(float(each), 2) for each in person.position)
             # Where nothing places the camera, the fixed frame is its own, whose y points down.
             stop.x, stop.y = (z, -x) if "optical" in frame_id else (x, y)
@@ -111,5 +105,5 @@ def _zone(person: MergedPerson) -> str:
     return " + ".join(sorted(person.zones))
 
 
-def _far(person: MergedPerson) -> float:
+def _separation(person: MergedPerson) -> float:
     return math.inf if math.isnan(person.separation) else person.separation

@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from har_nodes.core.frames import RgbdFrame, SilhouetteFrame, SkeletonFrame
-from har_nodes.core.safety_state import Cause, SafetyFrame, State
+from har_nodes.core.safety_state import Cause, SafetyFrame, State, without_figures
 from har_nodes.incidents.buffer import Buffer, PackedImages
 from har_nodes.incidents.events import INCIDENT
-from har_nodes.incidents.journal import Journal, without_figures
+from har_nodes.incidents.journal import Journal
 from har_nodes.incidents.saving import Clip, Trigger
 from har_nodes.incidents.settings import IncidentSettings
 from har_nodes.incidents.store import FAULT, LATCH, REQUEST
@@ -45,7 +45,7 @@ class IncidentRecorder:
         self._latched: bool | None = None
         self._has_run = False  # since the last fault
         self._faults: dict[str, float] = {}  # when each was last saved
-        self._outlined: dict[str, float] = {}  # when each camera's silhouettes were last kept
+        self._silhouettes_kept: dict[str, float] = {}  # when each camera's were last kept
 
     def images(self, camera: str, now: float, frame: RgbdFrame) -> None:
         self._buffer.add(now, camera, PackedImages.of(frame, self._settings.color))
@@ -54,8 +54,8 @@ class IncidentRecorder:
         self._buffer.add(now, camera, frame)
 
     def silhouettes(self, camera: str, now: float, frame: SilhouetteFrame) -> None:
-        if now - self._outlined.get(camera, -math.inf) >= _SILHOUETTES_EVERY:
-            self._outlined[camera] = now
+        if now - self._silhouettes_kept.get(camera, -math.inf) >= _SILHOUETTES_EVERY:
+            self._silhouettes_kept[camera] = now
             self._buffer.add(now, camera, frame)
 
     def transforms(self, now: float, message: bytes, static: bool) -> None:

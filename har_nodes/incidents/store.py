@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from har_nodes.core.errors import InputError, suggest
-from har_nodes.core.files import atomic
+from har_nodes.core.files import atomic, state_dir
 from har_nodes.incidents.events import EventLog
 
 log = logging.getLogger(__name__)
@@ -27,10 +27,9 @@ _LONGEST_NOTE = 500
 
 def default_folder(namespace: str = "/har") -> Path:
     """Where the recorder of this namespace, in this ROS domain, writes unless told otherwise."""
-    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
     name = namespace.strip("/").replace("/", ".") or "root"
     domain = os.environ.get("ROS_DOMAIN_ID", "").strip().lstrip("0")
-    return home / "rgbd_har" / "incidents" / (f"{name}-domain{domain}" if domain else name)
+    return state_dir() / "incidents" / (f"{name}-domain{domain}" if domain else name)
 
 
 def room_file(camera: str) -> str:

@@ -5,7 +5,7 @@ import math
 import os
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.limits import MAX_LABEL_ROWS
@@ -15,6 +15,13 @@ from har_nodes.web.server import Refusal
 
 _FIELDS = ("subject", "label", "start", "end", "track", "extra")
 _LONGEST_NAME = 100
+
+
+class Listing(TypedDict):
+    rows: list[dict[str, object]]  # this recording's
+    version: str  # a hash of those rows
+    labels: list[str]  # all that the data set uses
+    subjects: list[str]
 
 
 class LabelStore:
@@ -31,8 +38,7 @@ class LabelStore:
         self._seen: tuple[object, str] = (), ""  # the file as `version` last saw it
         self.read()  # a file that cannot be read must never be replaced
 
-    def read(self) -> dict[str, Any]:
-        """This recording's `rows` and their `version`, and every label and subject in use."""
+    def read(self) -> Listing:
         listed = listed_labels(self.folder)
         own = [row for row in listed if row.recording == self.name]
         return {

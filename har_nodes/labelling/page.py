@@ -29,14 +29,15 @@ class LabelPage:
         anonymous: bool = False,
     ) -> None:
         self.player, self.store = player, store
+        known = [*store.read()["labels"], *labels]
         self._settings = {
             "name": store.name,
             "file": str(store.folder / LABELS_FILE),
             "subject": subject,
             "anonymous": anonymous,
-            "labels": [*keys, *store.read()["labels"], *labels],
+            "labels": [*keys, *known],
         }
-        _extend_palette([*store.read()["labels"], *labels], keys)
+        _extend_palette(known, keys)
 
     def answer(self, request: Request) -> object:
         match request.method, request.route:

@@ -39,7 +39,7 @@ class Player:
     Times are seconds from the recording's first frame.
     """
 
-    def __init__(self, frames: Iterator[Frame], name: object) -> None:
+    def __init__(self, frames: Iterator[Frame], name: Path | str) -> None:
         first = next(frames, None)
         if first is None:
             raise InputError(f"{name}: no frames")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from har_nodes.core.people import PeopleFrame
-from har_nodes.core.safety_state import SafetyFrame, State
+from har_nodes.core.safety_state import SafetyFrame
 from har_nodes.pipeline.camera import BRIDGE, CLASSIFIER, STAGES
 from har_nodes.status.advice import ADVICE, NO_SIGNAL, plainly
 
@@ -18,7 +18,7 @@ _LEVELS = ("ok", "warning", "error")
 
 
 @dataclass(frozen=True)
-class Report:
+class NodeReport:
     """One node's diagnostics."""
 
     heard: float
@@ -48,7 +48,7 @@ class Board:
         self._clock = clock
         self._decision: tuple[float, SafetyFrame] | None = None
         self._people: tuple[float, PeopleFrame] | None = None
-        self._reports: dict[str, Report] = {}
+        self._reports: dict[str, NodeReport] = {}
 
     def hear_decision(self, frame: SafetyFrame) -> None:
         self._decision = self._clock(), frame
@@ -58,7 +58,7 @@ class Board:
 
     def hear_report(self, node: str, level: int, message: str, values: Mapping[str, str]) -> None:
         """`node` is relative to the cell's namespace, such as left/kinect_bridge."""
-        self._reports[node] = Report(self._clock(), min(level, 2), message, values)
+        self._reports[node] = NodeReport(self._clock(), min(level, 2), message, values)
 
     @property
     def decision(self) -> SafetyFrame | None:
@@ -89,10 +89,9 @@ class Board:
                 age=0.0,
             )
         frame = heard[1]
-        speed = f" {frame.speed_scale:.0%}" if frame.state == State.SLOW else ""
         return Summary(
             state=frame.state.name,
-            headline=frame.state.name + speed,
+            headline=frame.headline,
             reason=plainly(frame.reason),
             advice=ADVICE[frame.cause],
             latched=frame.latched,
@@ -102,7 +101,7 @@ class Board:
 
     def health(self) -> list[HealthLine]:
         """A line for each camera, and one for each other node that reports a problem."""
-        cameras: dict[str, dict[str, Report]] = defaultdict(dict)
+        cameras: dict[str, dict[str, NodeReport]] = defaultdict(dict)
         others = []
         for name, report in sorted(self._reports.copy().items()):
             camera, _, node = name.rpartition("/")
@@ -115,7 +114,7 @@ class Board:
                 )
         return [*(self._camera(name, nodes) for name, nodes in cameras.items()), *others]
 
-    def _camera(self, name: str, nodes: Mapping[str, Report]) -> HealthLine:
+    def _camera(self, name: str, nodes: Mapping[str, NodeReport]) -> HealthLine:
         title = f"Camera {name}".strip()
         # In the order of the chain, since the first node that fails silences those after it.
         chain = [(node, nodes[node]) for node in _CAMERA_NODES if node in nodes]

@@ -1,7 +1,7 @@
 // The live state and the two buttons. A state is shown only while it is known to be fresh.
 import { $, element, request, say } from "./common.js";
 import { listIncidents } from "./incidents.js";
-import { Plan } from "./plan.js";
+import { FloorPlan } from "./plan.js";
 
 const ASK_EVERY = 150; // milliseconds
 const LIFETIME = 900; // milliseconds from a decision until it may no longer be shown
@@ -12,7 +12,7 @@ const NO_LINK = {
 };
 const ACTIONS = { reset: "Yes, reset", confirm_empty: "Yes, it is empty" };
 
-const plan = new Plan($("plan"));
+const plan = new FloorPlan($("plan"));
 let latest = NO_LINK, expiry, acting = false;
 
 function show(state) {

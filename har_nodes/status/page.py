@@ -16,10 +16,12 @@ from har_nodes.status.review import Review
 from har_nodes.web.marks import as_json
 from har_nodes.web.server import Refusal, Request, static_file
 
-_PROMPT = 2.0  # seconds from the state that an operator saw to the arrival of their request
+_MAX_DELAY = 2.0  # seconds from the state that an operator saw to the arrival of their request
 
 
-class Cell(Protocol):
+class RunningCell(Protocol):
+    """What the page needs of the node that serves it."""
+
     board: Board
 
     def fixtures(self) -> tuple[list[Mark], str]:
@@ -32,8 +34,9 @@ class Cell(Protocol):
 class StatusPage:
     """Only an `operator` may reset, confirm, mark and label. Anyone else watches."""
 
-    def __init__(self, cell: Cell, review: Review, name: str, operator: bool) -> None:
+    def __init__(self, cell: RunningCell, review: Review, name: str, operator: bool) -> None:
         self._cell, self._review, self._name, self._operator = cell, review, name, operator
+        # The latest request and its answer, which is given again if that request is repeated.
         self._answered: tuple[object, dict[str, object]] = None, {}
         self._acting = threading.Lock()
 
@@ -81,7 +84,7 @@ class StatusPage:
         """A request that a failing link held up, or sent twice, must not end a later stop."""
         with self._acting:
             if self._answered[0] != (action, seen):
-                if not (isinstance(seen, float) and 0 <= time.monotonic() - seen < _PROMPT):
+                if not (isinstance(seen, float) and 0 <= time.monotonic() - seen < _MAX_DELAY):
                     accepted, message = False, "the request took too long to arrive; try again"
                 else:
                     accepted, message = self._cell.ask(action)

@@ -4,7 +4,7 @@ import { clear, paint } from "./marks.js";
 const MARGIN = 0.7; // metres
 const FOLLOW = 2; // metres that the robot goes before the picture follows it
 
-export class Plan {
+export class FloorPlan {
   // What is shown, in metres from the anchor. It only grows, so that the picture keeps still.
   #box = { left: -2, right: 2, bottom: -2, top: 2 };
   #anchor = [Infinity, Infinity];

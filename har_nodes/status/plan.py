@@ -24,11 +24,12 @@ _ZONE = "#c39bff"
 _FROM_OPTICAL = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 
 
-class Plan:
+class FloorPlan:
     def __init__(self, robot: Robot, transforms: Transforms) -> None:
         self.robot, self._transforms = robot, transforms
         self._zones = Rulebook.of(robot).zones
-        self._blind: tuple[object, Mark | None] = None, None  # and the file that it was made from
+        # The path and time of an empty cell's file, and the blind spots that were found from it.
+        self._blind: tuple[object, Mark | None] = None, None
 
     def blind_spots(self, empty_cell: Path, stamp: int) -> list[Mark]:
         """From the supervisor's saved empty cell, if there is one. Raises `InputError`."""

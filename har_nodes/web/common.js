@@ -13,11 +13,13 @@ export function say(id, text, className = "") {
   $(id).className = className;
 }
 
+// Seconds as minutes and seconds, such as 1:05.25.
 export function clock(seconds, digits = 2) {
   const time = Number(seconds.toFixed(digits));
   return `${Math.floor(time / 60)}:${(time % 60).toFixed(digits).padStart(digits ? digits + 3 : 2, "0")}`;
 }
 
+// Steps of the golden angle keep the colours of any few tracks far apart.
 export const personColor = (track) => `hsl(${(200 + 137.5 * track) % 360} 75% 65%)`;
 
 // Gets `path` or, with a `body`, puts it. An error has a `status` only if the server answered.

@@ -8,14 +8,13 @@ import secrets
 from pathlib import Path
 from typing import Any
 
-from har_nodes.core.files import atomic
+from har_nodes.core.files import atomic, state_dir
 
 log = logging.getLogger(__name__)
 
 
 def private_folder() -> Path:
-    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
-    folder = home / "rgbd_har" / "pages"
+    folder = state_dir() / "pages"
     folder.mkdir(0o700, parents=True, exist_ok=True)
     return folder
 

@@ -18,7 +18,7 @@ from har_nodes.core.people import MergedPerson, PeopleFrame
 from har_nodes.core.safety_state import Cause, SafetyFrame, State
 from har_nodes.incidents.archive import Archive
 from har_nodes.incidents.background_writer import EVENTS, INCIDENTS, BackgroundWriter
-from har_nodes.incidents.events import LABEL, STATE, STOP, Event, EventWriter
+from har_nodes.incidents.events import LABEL, STATE, STOP, EventWriter, LogEvent
 from har_nodes.incidents.journal import Journal
 from har_nodes.incidents.recorder import IncidentRecorder
 from har_nodes.incidents.settings import IncidentSettings
@@ -102,7 +102,7 @@ def test_the_oldest_incidents_go_first_and_marked_ones_never(tmp_path):
 
 def test_events_are_capped_by_age_and_size(tmp_path):
     with closing(EventWriter(tmp_path / "events.sqlite")) as log:
-        log.write([Event(time, STATE, "RUN", "x" * 500, seconds=1) for time in range(2000)])
+        log.write([LogEvent(time, STATE, "RUN", "x" * 500, seconds=1) for time in range(2000)])
         log.prune(before=100, max_bytes=10**9)
         assert log.recent(-1)[-1].time == 99
         log.prune(before=0, max_bytes=300_000)
@@ -116,7 +116,7 @@ def test_a_full_disk_is_reported_and_events_wait_for_room(tmp_path, monkeypatch)
     database = writer._archive._events._connection
     database.execute("PRAGMA max_page_count = 1")  # SQLite then fails as it does on a full disk
     monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(10**6))
-    changed |= dict.fromkeys(Event(time.time(), STATE, "RUN", "x" * 500) for _ in range(100))
+    changed |= dict.fromkeys(LogEvent(time.time(), STATE, "RUN", "x" * 500) for _ in range(100))
     writer.write(0, changed, [a_clip(time.time())])
     for thread in writer._threads.values():
         thread.submit(int).result()

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from har_nodes.incidents.events import LABEL, STATE, STOP, Event, EventWriter
+from har_nodes.incidents.events import LABEL, STATE, STOP, EventWriter, LogEvent
 
 SIX = datetime(2026, 3, 2, 6).timestamp()
 
@@ -14,15 +14,15 @@ SIX = datetime(2026, 3, 2, 6).timestamp()
 @pytest.fixture
 def log(tmp_path):
     events = [
-        Event(SIX - 600, STATE, "STOP", "track 4711 fell", "LATCHED", seconds=900, lost=900),
-        Event(SIX - 600, STOP, "STOP", cause="DANGER", x=9, y=9, seconds=900),
-        Event(SIX + 300, STATE, "RUN", cause="NONE", seconds=1200),
-        Event(SIX + 1500, STATE, "STOP", cause="PERSON", seconds=60, lost=60),
-        Event(SIX + 1500, STOP, "STOP", cause="PERSON", x=2.1, y=-0.4, seconds=60),
-        Event(SIX + 3000, STATE, "SLOW", cause="PERSON", seconds=1200, lost=600),
-        Event(SIX - 100, LABEL, "work", zone="bench", person=4711, seconds=400),
-        Event(SIX + 100, LABEL, "work", zone="bench", person=4712, seconds=50),
-        Event(SIX + 200, LABEL, "=1+<script>", person=4712, seconds=10),
+        LogEvent(SIX - 600, STATE, "STOP", "track 4711 fell", "LATCHED", seconds=900, lost=900),
+        LogEvent(SIX - 600, STOP, "STOP", cause="DANGER", x=9, y=9, seconds=900),
+        LogEvent(SIX + 300, STATE, "RUN", cause="NONE", seconds=1200),
+        LogEvent(SIX + 1500, STATE, "STOP", cause="PERSON", seconds=60, lost=60),
+        LogEvent(SIX + 1500, STOP, "STOP", cause="PERSON", x=2.1, y=-0.4, seconds=60),
+        LogEvent(SIX + 3000, STATE, "SLOW", cause="PERSON", seconds=1200, lost=600),
+        LogEvent(SIX - 100, LABEL, "work", zone="bench", person=4711, seconds=400),
+        LogEvent(SIX + 100, LABEL, "work", zone="bench", person=4712, seconds=50),
+        LogEvent(SIX + 200, LABEL, "=1+<script>", person=4712, seconds=10),
     ]
     with closing(EventWriter(tmp_path / "events.sqlite")) as writer:
         writer.write(events)

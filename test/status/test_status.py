@@ -22,7 +22,7 @@ from har_nodes.safety.regions import Kind
 from har_nodes.status.advice import ADVICE
 from har_nodes.status.board import Board
 from har_nodes.status.page import StatusPage
-from har_nodes.status.plan import Plan
+from har_nodes.status.plan import FloorPlan
 from har_nodes.status.review import Review
 from har_nodes.status.serving import PageSettings, serve
 from har_nodes.web.remembered import private_folder
@@ -78,7 +78,7 @@ def test_old_news_is_never_shown_as_good():
 
 def test_the_plan_shows_the_distances_and_zones_where_they_are():
     robot = read_robot(resource("config/robots/rules.yaml"))
-    marks = list(Plan(robot, robot.transforms()).fixtures(RUN, ["loading"]))
+    marks = list(FloorPlan(robot, robot.transforms()).fixtures(RUN, ["loading"]))
     centre, radius = robot.volume[0].at[:2], robot.volume[0].radius
     rings = [each.points[:, 0, :2] for each in marks if each.layer == "distances"]
     for ring, distance in zip(rings, (2.0, 1.0), strict=True):
@@ -88,7 +88,7 @@ def test_the_plan_shows_the_distances_and_zones_where_they_are():
 
 def test_blind_spots_are_what_the_confirmed_empty_cell_does_not_show(tmp_path):
     robot, file = read_robot(resource("config/robots/demo.yaml")), tmp_path / "empty_cell.npz"
-    plan = Plan(robot, robot.transforms())
+    plan = FloorPlan(robot, robot.transforms())
     assert plan.blind_spots(file, 0) == []
     (view,) = planned_views(robot, PlannedLens(), 0.0).values()
     empty = EmptyView.of(robot.cameras[0].camera, view, [view.depth] * 3)

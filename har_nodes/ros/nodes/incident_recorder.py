@@ -20,13 +20,12 @@ from std_srvs.srv import Trigger
 from har_nodes.camera.assembler import Assembler
 from har_nodes.camera.topics import COLOR
 from har_nodes.core.frames import SECOND, RgbdFrame
-from har_nodes.core.safety_state import Cause, SafetyFrame, State
+from har_nodes.core.safety_state import Cause, SafetyFrame, State, without_figures
 from har_nodes.core.settings import setting
 from har_nodes.core.transforms import Transforms
 from har_nodes.incidents import events
 from har_nodes.incidents.background_writer import BackgroundWriter
 from har_nodes.incidents.cell_files import setup_files
-from har_nodes.incidents.journal import without_figures
 from har_nodes.incidents.recorder import IncidentRecorder
 from har_nodes.incidents.settings import RECORDER, IncidentSettings
 from har_nodes.incidents.store import EMPTY_CELL, ROBOT_FILE, IncidentStore, default_folder

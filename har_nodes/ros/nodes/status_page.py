@@ -21,7 +21,7 @@ from har_nodes.ros.runtime.node import spin
 from har_nodes.ros.runtime.tf import listen_transforms
 from har_nodes.ros.topics.people import PEOPLE
 from har_nodes.status.page import StatusPage
-from har_nodes.status.plan import Plan
+from har_nodes.status.plan import FloorPlan
 from har_nodes.status.review import Review
 from har_nodes.status.serving import PageSettings, serve
 from har_nodes.web.server import Page
@@ -34,7 +34,7 @@ class StatusPageNode(OperatorLink):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._plan: Plan | None = None
+        self._plan: FloorPlan | None = None
         self._no_plan = "waiting for the robot file"
         self._fixtures: tuple[list[Mark], str] = [], ""
         self._asked = False  # for the robot file, since the supervisor was last silent
@@ -103,7 +103,7 @@ class StatusPageNode(OperatorLink):
         robot = read_robot(robot_file)
         if self._plan is None or robot != self._plan.robot:
             transforms = robot.transforms()
-            self._plan = Plan(robot, transforms)
+            self._plan = FloorPlan(robot, transforms)
             listen_transforms(self, transforms)
 
 

@@ -2,14 +2,14 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 from har_nodes.core.errors import InputError
-from har_nodes.core.files import atomic
+from har_nodes.core.files import atomic, state_dir
+from har_nodes.core.safety_state import without_figures
 from har_nodes.safety.settings import SafetySettings
 from har_nodes.safety.supervisor import Supervisor
 
@@ -18,10 +18,9 @@ def state_folder(settings: SafetySettings, namespace: str) -> Path:
     """`state_dir`, or else a folder of this user's that belongs to this namespace and robot."""
     if settings.state_dir:
         return Path(settings.state_dir).expanduser()
-    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
     robot = settings.robot_file and Path(settings.robot_file).expanduser().absolute()
     mark = hashlib.sha256(str(robot or os.environ.get("ROS_DOMAIN_ID")).encode()).hexdigest()[:8]
-    return home / "rgbd_har" / f"{namespace.strip('/').replace('/', '.')}-{mark}"
+    return state_dir() / f"{namespace.strip('/').replace('/', '.')}-{mark}"
 
 
 class StateStore:
@@ -62,8 +61,7 @@ class StateStore:
         self._writer.shutdown()
 
     def _cause(self) -> str:
-        """Without its figures, which change with every frame."""
-        return re.sub(r"\d+\.\d+", "", self._supervisor.unresolved)
+        return without_figures(self._supervisor.unresolved)
 
     def _write_latch(self, text: str) -> None:
         if text:
