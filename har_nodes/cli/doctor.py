@@ -1,24 +1,27 @@
 """`har doctor`."""
 
+import logging
 import math
-from dataclasses import replace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
-from har_nodes.camera.presets import Preset, load_preset
-from har_nodes.camera.topics import NONE
 from har_nodes.cli.options import PATH, options_from
 from har_nodes.core.errors import InputError
 from har_nodes.core.robot import Robot, read_robot
 from har_nodes.doctor.coverage import PlannedLens, fixed_zones, planned_views, recorded_views
+from har_nodes.doctor.findings import Findings
 from har_nodes.doctor.mounting import Mounting, Site
 from har_nodes.offline import ReadOptions
-from har_nodes.recordings.bag_topics import BagTopics
+from har_nodes.recordings.bag_topics import BagTopics, camera_topics
 from har_nodes.safety.coverage import Coverage
+from har_nodes.safety.rules.rulebook import Rulebook
 from har_nodes.safety.separation import Protection
 from har_nodes.safety.settings import SafetySettings
+
+log = logging.getLogger(__name__)
 
 
 @click.command()
@@ -41,23 +44,47 @@ def command(bag: Path | None, seconds: float | None, picture: Path | None, **opt
     checks the camera-to-robot transform against that floor. It exits with 1 if it finds a problem.
     With --map and no BAG, it draws what the robot file's cameras would see, and needs no camera.
     """
-    site, has_problems = Site.among(options), False
-    robot = read_robot(site.robot_file)
-    cameras = {} if picture and not bag else _cameras(robot, BagTopics.among(options))
-    for name, choice in cameras.items():
-        if bag:
-            from har_nodes.doctor.bags import examine_bag
-
-            report = examine_bag(bag, choice, Mounting(site), seconds or 60)
-        else:
-            from har_nodes.ros.nodes.doctor import examine_graph
-
-            report = examine_graph(choice, Mounting(site), seconds or 3)
-        click.echo(f"Camera {name}\n\n{report}\n" if name else report)
-        has_problems |= bool(report.problems)
+    site, choice = Site.among(options), BagTopics.among(options)
+    robot, has_problems = _read_whole_robot_file(site.robot_file), False
+    if bag or not picture:
+        for name, report in _examine(bag, choice, site, robot, seconds):
+            click.echo(f"Camera {name}\n\n{report}\n" if name else report)
+            has_problems |= bool(report.problems)
     if picture:
         _draw(picture, bag, robot, site, options)
     raise SystemExit(int(has_problems))
+
+
+def _read_whole_robot_file(path: str) -> Robot:
+    """Also refuse the zones, rules and adapters that the supervisor would refuse at its start."""
+    robot = read_robot(path)
+    Rulebook.of(robot, path)
+    if robot.adapters:
+        try:
+            from har_nodes.ros.adapters import read_adapters
+        except ModuleNotFoundError:
+            log.warning("%s: its adapters are not checked, since that needs ROS 2", path)
+        else:
+            read_adapters(robot.adapters, path)
+    return robot
+
+
+def _examine(
+    path: Path | None, choice: BagTopics, site: Site, robot: Robot, seconds: float | None
+) -> Iterator[tuple[str, Findings]]:
+    """Each camera's name and findings, from the bag at `path` or else from the running graph."""
+    if path:
+        from har_nodes.doctor.bags import examine_bag
+        from har_nodes.recordings.bags import open_bag
+
+        with open_bag(path) as bag:
+            for name, topics in camera_topics(robot, choice, bag.topics).items():
+                yield name, examine_bag(bag, topics, Mounting(site, robot), seconds or 60)
+    else:
+        from har_nodes.ros.nodes.doctor import examine_graph
+
+        for name, topics in camera_topics(robot, choice).items():
+            yield name, examine_graph(topics, Mounting(site, robot), seconds or 3)
 
 
 def _draw(
@@ -75,21 +102,3 @@ def _draw(
     coverage = Coverage.of(list(views.values()), protection)
     draw_map(picture, coverage, views, fixed_zones(robot, next(iter(views.values()))))
     click.echo("\n".join([*coverage.summary(), f"Wrote {picture}."]))
-
-
-def _cameras(robot: Robot, choice: BagTopics) -> dict[str, BagTopics]:
-    """The topics of each camera that the robot file names, unless the user has picked one."""
-    mounts = {} if choice.depth_topic else robot.sourced_cameras
-    cameras = {}
-    for name, mount in mounts.items():
-        preset = load_preset(mount.preset) if mount.preset else Preset()
-        cameras[name] = replace(
-            choice,
-            depth_topic=mount.depth_topic or preset.depth_topic,
-            color_topic=choice.color_topic
-            or mount.color_topic
-            or preset.color_topic
-            or (NONE if name else ""),
-            depth_unit=choice.depth_unit or preset.depth_unit,
-        )
-    return cameras or {"": choice}

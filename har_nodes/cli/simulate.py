@@ -213,18 +213,13 @@ def _write_images(path: Path, scene: "Scene", rate: float, options: Options) -> 
     import cv2
     import numpy as np
 
-    from har_nodes.messages.frames import encode_header
     from har_nodes.recordings.bags import write_bag
-    from har_nodes.recordings.rgbd_bags import add_rgbd
+    from har_nodes.recordings.rgbd_bags import add_compressed, add_rgbd
     from har_nodes.simulation.camera import film
 
     shots = film(scene, _sensor(rate, options))
     with write_bag(path) as bag:
         for shot in progress(shots, path.name, "frame", round(scene.duration * rate)):
             add_rgbd(bag, shot.frame)
-            png = cv2.imencode(".png", shot.ids.clip(0).astype(np.uint16))[1].ravel()
-            header, kind = encode_header(shot.frame, bag.new), "mono16; png compressed mono16"
-            message = bag.new(
-                "sensor_msgs/msg/CompressedImage", header=header, format=kind, data=png
-            )
-            bag.write(TRUE_IDS_TOPIC, shot.frame.stamp, message)
+            png = cv2.imencode(".png", shot.ids.clip(0).astype(np.uint16))[1]
+            add_compressed(bag, TRUE_IDS_TOPIC, shot.frame, "mono16; png compressed mono16", png)

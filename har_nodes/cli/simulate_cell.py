@@ -10,7 +10,8 @@ from har_nodes.core.frames import SECOND
 from har_nodes.core.progress import progress
 from har_nodes.core.robot import Mount
 from har_nodes.recordings.bags import write_bag
-from har_nodes.recordings.cell_bags import add_camera, add_transforms
+from har_nodes.recordings.rgbd_bags import add_rgbd
+from har_nodes.recordings.robot_bags import add_transforms
 from har_nodes.simulation.camera import Sensor
 from har_nodes.simulation.cell import SimulatedCell
 
@@ -28,7 +29,7 @@ def write_cell(path: Path, cell: SimulatedCell, sensor: Sensor) -> None:
             while due < frame.stamp + _TF_PERIOD:
                 add_transforms(bag, due, cell.robot.links((due - origin) / SECOND))
                 due += _TF_PERIOD
-            add_camera(bag, frame, topics[mount.camera])
+            add_rgbd(bag, frame, topics[mount.camera])
 
 
 def _topics(mount: Mount) -> dict[str, str]:

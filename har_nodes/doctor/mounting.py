@@ -8,7 +8,7 @@ import numpy as np
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import Array, RgbdFrame
-from har_nodes.core.robot import Mount, Robot, read_robot
+from har_nodes.core.robot import Mount, Robot
 from har_nodes.core.settings import Settings, setting
 from har_nodes.core.transforms import MissingTransform, from_rpy, rpy_degrees
 from har_nodes.doctor.findings import Findings
@@ -69,9 +69,8 @@ class _FloorFinder:
 class Mounting:
     """Follows one camera's frames. Whoever gives them also keeps `transforms` up to date."""
 
-    def __init__(self, site: Site) -> None:
-        self.site = site
-        self.robot = robot = read_robot(site.robot_file)
+    def __init__(self, site: Site, robot: Robot) -> None:
+        self.site, self.robot = site, robot
         self.transforms = robot.transforms()
         named = [robot.motion.fixed_frame, *(each.frame for each in robot.cameras)]
         usual = [*filter(None, named), *_USUAL_FRAMES, *(shape.frame for shape in robot.volume[:1])]

@@ -20,7 +20,7 @@ class RobotFileCheck:
 
     def add(self, frame: RgbdFrame) -> None:
         robot, transforms, camera = self._robot, self._transforms, frame.frame_id
-        if not robot.volume:
+        if not (robot.volume or robot.urdf_topic):
             return
         try:
             self._fixed_frame = robot.fixed_frame(transforms, camera)

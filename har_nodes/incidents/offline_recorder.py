@@ -17,11 +17,12 @@ from har_nodes.incidents.recorder import IncidentRecorder
 from har_nodes.incidents.settings import RECORDER, IncidentSettings
 from har_nodes.incidents.store import IncidentStore
 from har_nodes.messages.frames import decode_time
-from har_nodes.offline.recording import TRANSFORMS, RecordedTransforms
+from har_nodes.offline.recording import RecordedTransforms
 from har_nodes.pipeline.camera import CLASSIFIER
 from har_nodes.pipeline.setup import Setup
 from har_nodes.recordings.bag_types import known_types
 from har_nodes.recordings.bags import open_bag
+from har_nodes.recordings.robot_bags import TRANSFORMS, transform_topics
 from har_nodes.recordings.skeleton_files import is_table
 from har_nodes.safety.empty_cell import EmptyView
 
@@ -107,6 +108,6 @@ def _transforms(recording: Path) -> Iterator[RecordedTransforms]:
     if not is_table(recording):
         with open_bag(recording) as bag:
             for static in (True, False):
-                topics = [t for t in bag.of_type(TRANSFORMS) if t.endswith("tf_static") == static]
+                topics = transform_topics(bag, static)
                 for topic, _, message in bag.messages(topics):
                     yield RecordedTransforms(topic, message)

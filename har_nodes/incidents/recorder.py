@@ -15,8 +15,8 @@ from har_nodes.incidents.journal import Journal
 from har_nodes.incidents.saving import Clip, Trigger
 from har_nodes.incidents.settings import IncidentSettings
 from har_nodes.incidents.store import FAULT, LATCH, REQUEST
-from har_nodes.offline.recording import TRANSFORMS
 from har_nodes.recordings.bag_types import known_types
+from har_nodes.recordings.robot_bags import TRANSFORMS
 from har_nodes.safety.empty_cell import EmptyView
 
 _REPEAT_AFTER = 600.0  # seconds before the same fault is saved again, so that it cannot fill a disk

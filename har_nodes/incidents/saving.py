@@ -21,10 +21,10 @@ from har_nodes.incidents.buffer import Entry, PackedImages
 from har_nodes.incidents.cell_files import topic
 from har_nodes.incidents.rooms import save_room
 from har_nodes.messages.frames import encode_header, encode_skeletons
-from har_nodes.offline.recording import TRANSFORMS
 from har_nodes.recordings.bag_types import known_types
 from har_nodes.recordings.bags import BagWriter, write_bag
 from har_nodes.recordings.decision_files import decision_rows
+from har_nodes.recordings.robot_bags import TRANSFORMS
 from har_nodes.safety.empty_cell import EmptyView
 from har_nodes.safety.memory import save_empty_cell
 

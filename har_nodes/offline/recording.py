@@ -12,18 +12,18 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from har_nodes.camera.presets import load_preset
 from har_nodes.camera.topics import COLOR, DEPTH, NONE
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND, RgbdFrame, SkeletonFrame
 from har_nodes.core.observation import Observation
-from har_nodes.core.robot import Mount, read_robot
+from har_nodes.core.robot import read_robot
 from har_nodes.messages.frames import SKELETON_ARRAY, decode_time
 from har_nodes.pipeline.camera import SUPERVISOR
 from har_nodes.pipeline.setup import Setup, Streams, Wiring
 from har_nodes.recognition.method import SILHOUETTES
 from har_nodes.recognition.model import Model
-from har_nodes.recordings.bag_topics import BagTopics, find_bodies, find_images
+from har_nodes.recordings.bag_topics import BagTopics, camera_topics, find_bodies, find_images
+from har_nodes.recordings.robot_bags import describe_robot, transform_topics
 from har_nodes.recordings.skeleton_files import is_table, read_skeletons
 
 if TYPE_CHECKING:
@@ -31,8 +31,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-TRANSFORMS = "tf2_msgs/msg/TFMessage"
-_STRING = "std_msgs/msg/String"
 #: Transforms are read this far ahead of the frames. Localisers date theirs up to a second ahead,
 #: and such a message must not hold back those behind it.
 _LOOK_AHEAD = 6 * SECOND // 5
@@ -74,14 +72,9 @@ class Recording(ExitStack):
 
         with ExitStack() as opening:
             self.bag = bag = opening.enter_context(open_bag(self.path))
-            if (topic := "/" + self.robot.urdf_topic.lstrip("/")) in bag.of_type(_STRING):
-                self.robot.describe(next(bag.messages([topic]))[2].data)
-            mounts = {} if self.options.depth_topic else self.robot.sourced_cameras
-            choices = {name: self._topics_of(mount) for name, mount in mounts.items()}
-            self.cameras = {
-                name: _examine(bag, choice, name)
-                for name, choice in (choices or {"": self.options}).items()
-            }
+            describe_robot(bag, self.robot)
+            choices = camera_topics(self.robot, self.options, bag.topics)
+            self.cameras = {name: _examine(bag, choice, name) for name, choice in choices.items()}
             self.push(opening.pop_all())
 
     def wiring(
@@ -128,8 +121,7 @@ class Recording(ExitStack):
 
     def _transforms(self, static: bool) -> Iterator[RecordedTransforms]:
         if bag := self.bag:
-            topics = [t for t in bag.of_type(TRANSFORMS) if t.endswith("tf_static") == static]
-            for topic, _, message in bag.messages(topics):
+            for topic, _, message in bag.messages(transform_topics(bag, static)):
                 yield RecordedTransforms(topic, message)
 
     def _frames(self, camera: RecordedCamera) -> Iterator[Iterator[RgbdFrame | SkeletonFrame]]:
@@ -147,28 +139,12 @@ class Recording(ExitStack):
         elif camera.streams.skeletons:
             yield skeletons_in(self.bag, camera.topics.skeleton_topic)
 
-    def _topics_of(self, mount: Mount) -> BagTopics:
-        """The topics that the robot file gives a camera, or else those of its preset."""
-        assert self.bag
-        preset = load_preset(mount.preset)
-        named = preset.topics if mount.preset else {}
-        color = mount.color_topic or named.get(COLOR, "")
-        if not mount.color_topic and not any(t.startswith(color) for t in self.bag.topics):
-            color = NONE  # a preset's colour is welcome, but need not have been recorded
-        return replace(
-            self.options,
-            depth_topic=mount.depth_topic or named.get(DEPTH, ""),
-            color_topic=self.options.color_topic or color,
-            depth_unit=self.options.depth_unit or preset.depth_unit,
-        )
-
 
 def _examine(bag: "Bag", topics: BagTopics, name: str) -> RecordedCamera:
     """What a camera gives. One of several has only the topics named for it, or by its `name`."""
     if name:
         own = (t for t in bag.of_type(SKELETON_ARRAY) if t.endswith(f"/{name}/skeletons/raw"))
-        color = topics.color_topic or NONE
-        topics = replace(topics, color_topic=color, body_topic=NONE, skeleton_topic=next(own, NONE))
+        topics = replace(topics, body_topic=NONE, skeleton_topic=next(own, NONE))
     images = find_images(bag, topics)
     if topics.skeleton_topic:
         recorded = topics.skeleton_topic != NONE

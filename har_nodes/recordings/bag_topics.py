@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import logging
 import posixpath
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
-from har_nodes.camera.presets import best_preset, depth_unit_setting, load_preset
+from har_nodes.camera.presets import Preset, best_preset, depth_unit_setting, load_preset
 from har_nodes.camera.topics import (
     BODY,
     CAMERA_INFO,
@@ -25,15 +24,13 @@ from har_nodes.camera.topics import (
     info_topic,
 )
 from har_nodes.core.errors import InputError, suggest
+from har_nodes.core.robot import Robot
 from har_nodes.core.settings import Settings, setting
-from har_nodes.core.transforms import Transforms
 from har_nodes.messages.body_tracking import joint_markers
 from har_nodes.skeleton.joint_maps import JointMap, load_joint_map
 
 if TYPE_CHECKING:  # commands make their options from this file, whether or not they get a bag
     from har_nodes.recordings.bags import Bag
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -57,6 +54,30 @@ class TopicSource(Protocol):
     def of_type(self, *types: str) -> list[str]: ...
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]: ...
+
+
+def camera_topics(
+    robot: Robot, choice: BagTopics, recorded: Collection[str] | None = None
+) -> dict[str, BagTopics]:
+    """The topics of each of the robot file's cameras, by name, unless `choice` picks one camera.
+
+    A lone camera has the name ''. `recorded` are a bag's topics, which may lack a preset's colour.
+    """
+    cameras = {}
+    for name, mount in ({} if choice.depth_topic else robot.sourced_cameras).items():
+        preset = load_preset(mount.preset) if mount.preset else Preset()
+        color = preset.color_topic
+        if recorded is not None and not any(topic.startswith(color) for topic in recorded):
+            color = NONE
+        if name and not color:  # any colour that a search found could be another camera's
+            color = NONE
+        cameras[name] = replace(
+            choice,
+            depth_topic=mount.depth_topic or preset.depth_topic,
+            color_topic=choice.color_topic or mount.color_topic or color,
+            depth_unit=choice.depth_unit or preset.depth_unit,
+        )
+    return cameras or {"": choice}
 
 
 def pick(
@@ -109,19 +130,6 @@ def find_bodies(bag: Bag, choice: BagTopics) -> str | None:
     joint_map = load_joint_map(choice.joint_map)
     candidates = [name for name in arrays if _holds_bodies(bag, name, joint_map)]
     return pick(bag, BODY, choice.body_topic, candidates, arrays)
-
-
-def static_transforms(bag: Bag, known: Transforms | None = None) -> Transforms:
-    """The bag's /tf_static, added to those already `known`."""
-    transforms = known or Transforms()
-    topics = [name for name in bag.topics if name.endswith("tf_static")]
-    for _, _, message in bag.messages(topics):
-        for each in message.transforms:
-            try:
-                transforms.add(each, static=True)
-            except InputError as error:
-                log.warning("%s: %s", bag.path, error)
-    return transforms
 
 
 def _candidates(role: str, streams: dict[str, str], images: Collection[str]) -> list[str]:

@@ -28,10 +28,21 @@ from har_nodes.recordings import bag_scan
 from har_nodes.recordings.bag_files import readable, storage_files
 from har_nodes.recordings.bag_scan import Connection, Record
 from har_nodes.recordings.bag_types import Deserializer, known_types
+from har_nodes.recordings.robot_bags import TRANSFORMS
 
 log = logging.getLogger(__name__)
 
-_TF_MESSAGE = "tf2_msgs/msg/TFMessage"
+_LATCHED = Qos(
+    QosHistory.KEEP_LAST,
+    1,
+    QosReliability.RELIABLE,
+    QosDurability.TRANSIENT_LOCAL,
+    QosTime(0, 0),
+    QosTime(0, 0),
+    QosLiveliness.AUTOMATIC,
+    QosTime(0, 0),
+    False,
+)
 
 
 @dataclass(frozen=True)
@@ -85,7 +96,7 @@ class _Part:
         wanted = [each for each in self.counts if _absolute(each.topic) in topics]
         names, count = {each.topic for each in wanted}, sum(self.counts[each] for each in wanted)
         # Transforms lie in every chunk, and rosbags would read all the images between them.
-        only_transforms = all(each.type == _TF_MESSAGE for each in wanted)
+        only_transforms = all(each.type == TRANSFORMS for each in wanted)
         if self._reader is None or (only_transforms and self._has_plain_chunks):
             yield from islice(bag_scan.messages(self._file, names), count)
         elif wanted:
@@ -172,19 +183,6 @@ class BagWriter:
                 topic, name, typestore=store, offered_qos_profiles=[_LATCHED] if latched else []
             )
         self._writer.write(self._connections[topic], stamp, store.serialize_cdr(message, name))
-
-
-_LATCHED = Qos(
-    QosHistory.KEEP_LAST,
-    1,
-    QosReliability.RELIABLE,
-    QosDurability.TRANSIENT_LOCAL,
-    QosTime(0, 0),
-    QosTime(0, 0),
-    QosLiveliness.AUTOMATIC,
-    QosTime(0, 0),
-    False,
-)
 
 
 @contextmanager

@@ -9,8 +9,9 @@ from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND, SkeletonFrame
 from har_nodes.messages.body_tracking import BodyDecoder, joint_markers
 from har_nodes.messages.frames import SKELETON_ARRAY, decode_skeletons
-from har_nodes.recordings.bag_topics import BagTopics, find_bodies, find_images, static_transforms
+from har_nodes.recordings.bag_topics import BagTopics, find_bodies, find_images
 from har_nodes.recordings.bags import Bag, open_bag
+from har_nodes.recordings.robot_bags import static_transforms
 from har_nodes.skeleton.joint_maps import load_joint_map
 
 

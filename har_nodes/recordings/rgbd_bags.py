@@ -1,13 +1,13 @@
 """Bags of depth and colour images: reading any driver's, and writing our own."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import cv2
 
 from har_nodes.camera.assembler import Assembler, encode_image, encode_info
-from har_nodes.camera.presets import GENERIC, best_preset, load_preset
+from har_nodes.camera.presets import GENERIC, Preset, best_preset, load_preset
 from har_nodes.camera.topics import (
     COLOR,
     COLOR_INFO,
@@ -15,17 +15,22 @@ from har_nodes.camera.topics import (
     DEPTH,
     DEPTH_INFO,
     NONE,
+    base_topic,
     info_topic,
 )
 from har_nodes.core.errors import InputError
-from har_nodes.core.frames import RgbdFrame
+from har_nodes.core.frames import Array, RgbdFrame
 from har_nodes.messages.frames import encode_header
-from har_nodes.recordings.bag_topics import BagTopics, find_images, static_transforms
+from har_nodes.recordings.bag_topics import BagTopics, find_images
 from har_nodes.recordings.bags import Bag, BagWriter, open_bag, write_bag
+from har_nodes.recordings.robot_bags import static_transforms
 
 log = logging.getLogger(__name__)
 
-_DEPTH_TOPIC, _COLOR_TOPIC = "/camera/depth/image_raw", "/camera/color/image_raw"
+#: By role: the topics that the bridge takes when no preset is named.
+_OWN_TOPICS = Preset(
+    depth_topic="/camera/depth/image_raw", color_topic="/camera/color/image_raw"
+).topics
 _VIDEO_TYPES = (
     "theora_image_transport/msg/Packet",
     "ffmpeg_image_transport_msgs/msg/FFMPEGPacket",
@@ -84,20 +89,24 @@ def _feed(bag: Bag, assembler: Assembler) -> Iterator[list[RgbdFrame]]:
     yield list(assembler.frames(flush=True))
 
 
-def add_rgbd(bag: BagWriter, frame: RgbdFrame, jpeg: bool = True) -> None:
-    """Write one frame on the topics that the bridge takes when no preset is named."""
-    depth, color, info = _DEPTH_TOPIC, _COLOR_TOPIC, encode_info(frame, bag.new)
-    bag.write(info_topic(depth), frame.stamp, info)
-    if frame.color is not None:
-        bag.write(info_topic(color), frame.stamp, info)
-        if jpeg:
-            data = cv2.imencode(".jpg", frame.color, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].ravel()
-            header, kind = encode_header(frame, bag.new), "bgr8; jpeg compressed bgr8"
-            image = bag.new(COMPRESSED_IMAGE, header=header, format=kind, data=data)
-            bag.write(f"{color}/compressed", frame.stamp, image)
-        else:
-            bag.write(color, frame.stamp, encode_image(frame, frame.color, bag.new))
-    bag.write(depth, frame.stamp, encode_image(frame, frame.depth, bag.new))
+def add_rgbd(bag: BagWriter, frame: RgbdFrame, topics: Mapping[str, str] = _OWN_TOPICS) -> None:
+    """Write one frame as raw depth and JPEG colour. `topics` go by role, as a preset's do."""
+    info = encode_info(frame, bag.new)
+    bag.write(topics[DEPTH_INFO], frame.stamp, info)
+    if frame.color is not None and COLOR in topics:
+        if topics[COLOR_INFO] != topics[DEPTH_INFO]:
+            bag.write(topics[COLOR_INFO], frame.stamp, info)
+        jpeg = cv2.imencode(".jpg", frame.color, [cv2.IMWRITE_JPEG_QUALITY, 92])[1]
+        topic = f"{base_topic(topics[COLOR])}/compressed"
+        add_compressed(bag, topic, frame, "bgr8; jpeg compressed bgr8", jpeg)
+    bag.write(topics[DEPTH], frame.stamp, encode_image(frame, frame.depth, bag.new))
+
+
+def add_compressed(bag: BagWriter, topic: str, frame: RgbdFrame, kind: str, data: Array) -> None:
+    """Write what `cv2.imencode` gave, with the header of `frame`. `kind` is its `format`."""
+    header = encode_header(frame, bag.new)
+    image = bag.new(COMPRESSED_IMAGE, header=header, format=kind, data=data.ravel())
+    bag.write(topic, frame.stamp, image)
 
 
 def write_rgbd(path: Path, frames: Iterable[RgbdFrame]) -> None:

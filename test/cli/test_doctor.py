@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from har_nodes.camera.frame_loss import allows_large_buffer
 from har_nodes.camera.presets import load_preset
 from har_nodes.cli.doctor import command
+from har_nodes.core.errors import InputError
 from har_nodes.core.transforms import from_rpy
 from har_nodes.recordings.bags import BagWriter, write_bag
 from har_nodes.recordings.rgbd_bags import add_rgbd
@@ -144,6 +145,50 @@ def test_a_robots_volume_is_checked_as_the_supervisor_checks_it(tmp_path):
     assert "volume is not checked: no transform from 'tool0'" in check(0, radius=1, frame="tool0")
 
 
+MOUNT = {"camera": FRAME_ID, "frame": "world", "at": [0, 0, 2], "rpy_degrees": [0, 25, 0]}
+HUGE_ROBOT = """<robot name="huge"><link name="world"><collision>
+<origin xyz="3 0 1"/><geometry><sphere radius="4.5"/></geometry></collision></link></robot>"""
+
+
+def robot_file(folder, **content):
+    (folder / "robot.yaml").write_text(yaml.safe_dump({"cameras": [MOUNT], **content}))
+    return folder / "robot.yaml"
+
+
+def test_a_volume_from_the_robots_description_is_checked_too(tmp_path):
+    pytest.importorskip("yourdfpy")
+    robot = robot_file(tmp_path, urdf="/robot_description")
+    urdf = ("/robot_description", BagWriter.new("std_msgs/msg/String", data=HUGE_ROBOT))
+    output = doctor(room(tmp_path / "a.mcap", [urdf]), "--robot-file", robot, code=1)
+    assert re.search(r"problem: .* volume covers \d+% of what it sees", output)
+    output = doctor(room(tmp_path / "b.mcap"), "--robot-file", robot)
+    assert "volume is not checked: no robot description on /robot_description" in output
+
+
+def test_a_presets_colour_need_not_have_been_recorded(tmp_path):
+    with write_bag(tmp_path / "a.mcap") as bag:
+        for frame in empty_room():
+            add_rgbd(bag, replace(frame, color=None))
+    robot = robot_file(tmp_path, cameras=[MOUNT | {"preset": "generic"}])
+    assert "none: depth alone" in doctor(tmp_path / "a.mcap", "--robot-file", robot)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ({"adapters": {"twistmux": True}}, "unknown adapter 'twistmux': did you mean 'twist_mux'"),
+        ({"adapters": {"plc": {"colour": 1}}}, "plc: unknown key 'colour'"),
+        ({"adapters": {"nav2": True}}, "nav2 needs twist_mux too"),
+        ({"zones": [{"name": "bench", "frame": "world", "radios": 1}]}, "unknown key 'radios'"),
+    ],
+)
+def test_what_would_keep_the_supervisor_from_starting_is_refused(tmp_path, content, cause):
+    if "adapters" in content:
+        pytest.importorskip("rclpy")
+    with pytest.raises(InputError, match=cause):
+        doctor(room(tmp_path / "a.mcap"), "--robot-file", robot_file(tmp_path, **content))
+
+
 def test_a_transform_that_forgets_the_optical_frames_turn(tmp_path):
     link = transform(BagWriter.new, "base_footprint", FRAME_ID, (0, 0, 2))
     output = doctor(room(tmp_path / "a.mcap", [("/tf_static", link)]), code=1)
@@ -215,6 +260,17 @@ def test_a_running_driver(ros):
     assert re.search(r"image_depth_rect, 16UC1, [\d.]+ Hz, delay \d+ ms, best effort", output)
     assert "camera:=kinect_v2" in output
     assert ("sysctl -w net.core.rmem_max" in output) != allows_large_buffer()
+
+
+def test_a_running_robots_description_is_heard(ros, tmp_path):
+    from std_msgs.msg import String
+
+    from har_nodes.ros.topics.base import LATCHED
+
+    ros.node.create_publisher(String, "/robot_description", LATCHED).publish(String(data="<robot"))
+    Live(ros, DRIVERS["kinect_v2"])
+    output = live(ros, "--robot-file", robot_file(tmp_path, urdf="/robot_description"))
+    assert "volume is not checked: /robot_description: " in output
 
 
 def test_a_realsense_that_was_started_without_alignment(ros):

@@ -14,8 +14,8 @@ from har_nodes.incidents.replay import supervise
 from har_nodes.incidents.store import IncidentStore, room_file
 from har_nodes.messages.frames import encode_skeletons
 from har_nodes.recordings.bags import write_bag
-from har_nodes.recordings.cell_bags import add_camera, add_transforms
-from har_nodes.recordings.rgbd_bags import write_rgbd
+from har_nodes.recordings.rgbd_bags import add_rgbd, write_rgbd
+from har_nodes.recordings.robot_bags import add_transforms
 from har_nodes.recordings.skeleton_files import write_skeletons
 from har_nodes.simulation import scripts
 from har_nodes.simulation.actor import Actor
@@ -86,7 +86,7 @@ def test_two_cameras_and_a_moving_arm_replay_with_their_skeletons_and_transforms
             add_transforms(bag, frame.stamp, [("world", "tool", from_rpy((-2, tick / 100, 0.7)))])
             for name in ("left", "right") if tick < 35 else ("left",):  # one camera is lost
                 own = replace(frame, frame_id=f"{name}_optical")
-                add_camera(
+                add_rgbd(
                     bag,
                     own,
                     {DEPTH: f"/{name}/depth/image_raw", DEPTH_INFO: f"/{name}/depth/camera_info"},

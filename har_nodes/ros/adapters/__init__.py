@@ -7,6 +7,7 @@ from rclpy.exceptions import NameValidationException
 from rclpy.node import Node
 
 from har_nodes.core.errors import InputError, suggest
+from har_nodes.core.settings import Settings
 from har_nodes.ros.adapters.base import Adapter
 from har_nodes.ros.adapters.modbus import Modbus
 from har_nodes.ros.adapters.nav2 import Nav2
@@ -25,23 +26,29 @@ ADAPTERS: dict[str, type[Adapter]] = {
 }
 
 
-def make_adapters(node: Node, wanted: Mapping[str, Any], where: str) -> dict[str, Adapter]:
-    """The adapters of a robot file's `adapters` section. Errors begin with `where`."""
-    adapters = {}
+def read_adapters(wanted: Mapping[str, Any], where: str) -> dict[str, Settings]:
+    """The settings of those that an `adapters` section switches on. Errors begin with `where`."""
+    chosen = {}
     for name, values in wanted.items():
         if name not in ADAPTERS:
             raise InputError(f"{where}: unknown adapter '{name}': {suggest(str(name), ADAPTERS)}")
-        if values is False:
-            continue
-        kind = ADAPTERS[name]
-        settings = kind.SETTINGS.parse({} if values in (None, True) else values, f"{where}: {name}")
+        if values is not False:
+            given = {} if values in (None, True) else values
+            chosen[name] = ADAPTERS[name].SETTINGS.parse(given, f"{where}: {name}")
+    if "nav2" in chosen and "twist_mux" not in chosen:
+        raise InputError(f"{where}: nav2 needs twist_mux too: a speed limit cannot stop a robot")
+    return chosen
+
+
+def make_adapters(node: Node, wanted: Mapping[str, Any], where: str) -> dict[str, Adapter]:
+    """The adapters of a robot file's `adapters` section. Errors begin with `where`."""
+    adapters = {}
+    for name, settings in read_adapters(wanted, where).items():
         try:
-            adapters[name] = kind(node, settings)
+            adapters[name] = ADAPTERS[name](node, settings)
         except (InputError, NameValidationException) as error:
             raise InputError(f"{where}: {name}: {' '.join(str(error).split())}") from None
     mux = adapters.get("twist_mux")
     if isinstance(mux, TwistMux):
         mux.speed_limiter = adapters.get("nav2")
-    elif "nav2" in adapters:
-        raise InputError(f"{where}: nav2 needs twist_mux too: a speed limit cannot stop a robot")
     return adapters

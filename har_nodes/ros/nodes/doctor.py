@@ -32,7 +32,7 @@ from har_nodes.messages.frames import SKELETON_ARRAY
 from har_nodes.recordings.bag_topics import BagTopics, find_images, pick
 from har_nodes.ros.runtime.camera_input import Feed, transport
 from har_nodes.ros.runtime.fastdds import receive_images_over_udp
-from har_nodes.ros.runtime.tf import listen_transforms
+from har_nodes.ros.runtime.tf import listen_description, listen_transforms
 from har_nodes.ros.runtime.topic_diagnosis import published, why_silent
 from har_nodes.ros.topics.rgbd import TOPICS
 
@@ -59,6 +59,7 @@ class _Doctor(Node):
         return ((topic, 0, self._samples[topic]) for topic in topics)
 
     def examine(self, choice: BagTopics, mounting: Mounting, seconds: float) -> Findings:
+        listen_description(self, mounting.robot)
         listen_transforms(self, mounting.transforms)
         self._discover()
         preset = best_preset(self._there)

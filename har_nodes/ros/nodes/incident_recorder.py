@@ -29,9 +29,9 @@ from har_nodes.incidents.cell_files import setup_files
 from har_nodes.incidents.recorder import IncidentRecorder
 from har_nodes.incidents.settings import RECORDER, IncidentSettings
 from har_nodes.incidents.store import EMPTY_CELL, ROBOT_FILE, IncidentStore, default_folder
-from har_nodes.offline.recording import TRANSFORMS
 from har_nodes.pipeline.camera import SUPERVISOR
 from har_nodes.pipeline.setup import Setup
+from har_nodes.recordings.robot_bags import TRANSFORMS
 from har_nodes.ros.runtime.camera_input import CameraInput
 from har_nodes.ros.runtime.fastdds import receive_images_over_udp
 from har_nodes.ros.runtime.node import HarNode, spin

@@ -9,8 +9,9 @@ from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from har_nodes.core.observation import Observation
-from har_nodes.offline.recording import TRANSFORMS, RecordedTransforms, Recording
+from har_nodes.offline.recording import RecordedTransforms, Recording
 from har_nodes.pipeline.cell import prefix
+from har_nodes.recordings.robot_bags import TRANSFORMS
 from har_nodes.ros.runtime.node import HarNode, Output
 from har_nodes.ros.runtime.tf import TF_TOPIC
 from har_nodes.ros.topics.base import RAW_SKELETONS, message_type, new

@@ -25,8 +25,7 @@ def follow_transforms(node: HarNode, robot: Robot) -> Transforms:
     is a topic, `robot` is kept up to date too.
     """
     transforms = robot.transforms()
-    if topic := robot.urdf_topic:
-        node.create_subscription(String, topic, lambda urdf: robot.describe(urdf.data), LATCHED)
+    listen_description(node, robot)
     shapes = robot.volume or robot.urdf_topic or robot.keep_out or robot.zones
     if shapes or robot.cameras or robot.motion.fixed_frame:
         node.listen_with(
@@ -36,6 +35,12 @@ def follow_transforms(node: HarNode, robot: Robot) -> Transforms:
             optional=True,
         )
     return transforms
+
+
+def listen_description(node: Node, robot: Robot) -> None:
+    """Give `robot` each URDF that comes, if its file names a topic for that."""
+    if topic := robot.urdf_topic:
+        node.create_subscription(String, topic, lambda urdf: robot.describe(urdf.data), LATCHED)
 
 
 def listen_transforms(node: Node, transforms: Transforms, moving: bool = True) -> None:
