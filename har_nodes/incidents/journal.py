@@ -39,8 +39,7 @@ class Journal:
         is_fault = frame.cause == Cause.FAULT
         self._has_started |= not is_fault
         then, before = self._decided or (now, None)
-        if before and frame.cause == Cause.RESUMING and before.cause != Cause.NONE:
-            frame = replace(frame, cause=before.cause)  # the wait is that cause's cost too
+        frame = replace(frame, cause=_cause(frame, before))
         self._decided = now, frame
         if before and now - then <= _GAP:
             for event in filter(None, (self._state, self._stop)):
@@ -92,6 +91,15 @@ class Journal:
             # Where nothing places the camera, the fixed frame is its own, whose y points down.
             stop.x, stop.y = (z, -x) if "optical" in frame_id else (x, y)
             stop.zone = _zone(person)
+
+
+def _cause(frame: SafetyFrame, before: SafetyFrame | None) -> Cause:
+    """The cause toward which this decision's lost time counts."""
+    if frame.cause == Cause.RESUMING and before and before.cause != Cause.NONE:
+        return before.cause  # the wait to resume is that cause's cost too
+    if frame.cause == Cause.LATCHED and frame.reason.startswith("rule '"):
+        return Cause.RULE  # a rule latches at once, so no decision has RULE as its cause
+    return frame.cause
 
 
 def _gist(frame: SafetyFrame) -> tuple[object, ...]:

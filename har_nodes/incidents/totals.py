@@ -1,5 +1,8 @@
 """What a span of the event log adds up to. No total tells one person from another."""
 
+import sqlite3
+from bisect import bisect_right
+from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,6 +10,7 @@ from har_nodes.core.errors import InputError
 from har_nodes.incidents.events import INCIDENT, LABEL, STATE, STOP, EventLog
 
 GRID = 0.5  # metres: the side of the squares in which stops are counted
+_SLACK = 0.5  # seconds by which the clock of an event's time may drift from that of its length
 
 # An event that crosses an end of the span counts with the part that is inside.
 _INSIDE = "min(time + seconds, :end) - max(time, :start)"
@@ -22,6 +26,10 @@ SELECT round(x / {GRID}) * {GRID} + 0.0, round(y / {GRID}) * {GRID} + 0.0, count
 FROM events INDEXED BY by_group
 WHERE kind = '{STOP}' AND time >= :start AND time < :end AND x IS NOT NULL AND y IS NOT NULL
 GROUP BY 1, 2 ORDER BY 3 DESC, 4 DESC
+"""
+_STOPPED = """
+SELECT time, time + seconds, cause FROM events INDEXED BY by_group
+WHERE kind = :kind AND name = 'STOP' AND time >= :start AND time < :end
 """
 _EXTENT = "SELECT min(time), max(time + seconds) FROM events INDEXED BY by_group"
 
@@ -50,7 +58,7 @@ class Loss(NamedTuple):
     """What one cause cost the robot."""
 
     cause: str
-    stops: int
+    stops: int  # in which it held the robot, first or later
     stopped: float  # seconds
     slowed: float
     lost: float  # seconds at full speed
@@ -65,6 +73,7 @@ class Totals:
     labels: list[Group]
     incidents: list[Group]
     places: list[Place]
+    stops_by_cause: Counter[str]
 
     @classmethod
     def of(cls, log: EventLog, start: float | None = None, end: float | None = None) -> "Totals":
@@ -83,7 +92,8 @@ class Totals:
                 for kind in (STATE, STOP, LABEL, INCIDENT)
             )
             places = [Place(*row) for row in connection.execute(_PLACES, span)]
-        return cls(start, end, states, stops, labels, incidents, places)
+            by_cause = _stops_by_cause(connection, span)
+        return cls(start, end, states, stops, labels, incidents, places, by_cause)
 
     def seconds(self, state: str = "", cause: str | None = None) -> float:
         """The time in this state and for this cause; by default, all the time that was logged."""
@@ -100,7 +110,7 @@ class Totals:
         losses = [
             Loss(
                 cause,
-                sum(each.began for each in self.stops if each.cause == cause),
+                self.stops_by_cause[cause],
                 self.seconds("STOP", cause),
                 self.seconds("SLOW", cause),
                 sum(each.lost for each in self.states if each.cause == cause),
@@ -116,3 +126,15 @@ class Totals:
         for each in self.labels:
             table.setdefault(each.name, {})[each.zone] = each.seconds
         return dict(sorted(table.items(), key=lambda row: -sum(row[1].values())))
+
+
+def _stops_by_cause(connection: sqlite3.Connection, span: dict[str, float]) -> Counter[str]:
+    """Count each stop that began in the span once under every cause that it had."""
+    stops = sorted(connection.execute(_STOPPED, span | {"kind": STOP}))
+    starts = [start for start, _, _ in stops]
+    found = {(index, cause) for index, (_, _, cause) in enumerate(stops)}
+    for time, _, cause in connection.execute(_STOPPED, span | {"kind": STATE}):
+        index = bisect_right(starts, time) - 1
+        if index >= 0 and time <= stops[index][1] + _SLACK:
+            found.add((index, cause))
+    return Counter(cause for _, cause in found)

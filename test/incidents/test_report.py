@@ -7,6 +7,9 @@ from datetime import datetime
 import pytest
 
 from har_nodes.incidents.events import LABEL, STATE, STOP, EventWriter, LogEvent
+from har_nodes.incidents.journal import Journal
+from har_nodes.incidents.totals import Totals
+from support.merged import TwoCameras, at
 
 SIX = datetime(2026, 3, 2, 6).timestamp()
 
@@ -46,6 +49,25 @@ def test_a_span_counts_the_parts_of_events_that_lie_in_it(har, log):
     page = (log / "report.html").read_text()
     assert "<b>11 min 00 s</b>lost" in page and "&lt;script&gt;" in page
     assert not any(text in page for text in ("4711", "<script", "http", "src="))
+
+
+@pytest.mark.parametrize("then", ["stop", "latch"])
+def test_a_stop_counts_once_under_each_of_its_causes_and_a_rules_latch_under_the_rule(
+    tmp_path, then
+):
+    cell = TwoCameras(rules=[{"name": "waving", "activity": "wave", "then": then}])
+    journal = Journal(float)
+    far, near, waving = {1: at(5)}, {1: at(5), 2: at(1)}, {1: (at(5), "wave"), 2: at(1)}
+    for people in (far, near, waving, near, waving):
+        for _ in range(15):
+            decision = cell.show(people, seconds=cell.STEP)
+            journal.decision(cell.now, decision)
+    with closing(EventWriter(tmp_path / "events.sqlite")) as log:
+        log.write(journal.changed)
+        totals = Totals.of(log)
+    assert [(each.cause, each.began) for each in totals.stops] == [("PERSON", 1)]
+    stops = {each.cause: each.stops for each in totals.losses if each.stops}
+    assert stops == {"PERSON": 1, "RULE": 1}
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ It needs a process of its own: a stage that hung on the same thread would hold u
 """
 
 import math
-import re
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -19,7 +18,7 @@ from std_srvs.srv import SetBool, Trigger
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND
 from har_nodes.core.robot import read_robot
-from har_nodes.core.safety_state import Cause, SafetyFrame, State
+from har_nodes.core.safety_state import Cause, SafetyFrame, State, without_figures
 from har_nodes.pipeline.cell import CellChain
 from har_nodes.ros.adapters import make_adapters
 from har_nodes.ros.runtime.fastdds import avoid_shared_memory
@@ -196,7 +195,7 @@ class SafetySupervisor(HarNode):
         for name, adapter in self._adapters.items():
             self.guard(name, adapter.apply, decision)
         # A stop is logged again when its cause changes, but not for each new figure in it.
-        cause = decision.state == State.STOP and re.sub(r"\d+\.\d+", "", decision.reason)
+        cause = decision.state == State.STOP and without_figures(decision.reason)
         if (decision.state, cause) != self._logged:
             self._logged = decision.state, cause
             self.get_logger().info(f"{decision.state.name}: {decision.reason}")
