@@ -54,6 +54,7 @@ def command(
         if not store.is_recording:
             raise InputError(f"{store.folder}: no recorder is running there")
         store.request(save)
+        store.await_answer()
         click.echo("Requested. It is listed once the seconds after this moment are recorded too.")
         return
     marks: dict[str, bool | None] = {}

@@ -44,15 +44,20 @@ class Archive:
         before = time.time() - self._settings.event_days * _DAY
         self._events.prune(before, round(self._settings.event_mb * _MB))
 
-    def prune_incidents(self, room: int = 0) -> bool:
-        """Gives whether there is now `room` for so many more bytes."""
+    def prune_incidents(self, room: int = 0) -> None:
+        """Delete those that are too old, and more if there is no `room` for so many more bytes."""
         before = time.time() - self._settings.incident_days * _DAY
-        return self.store.prune(before, round(self._settings.incident_mb * _MB) - room)
+        self.store.prune(before, round(self._settings.incident_mb * _MB) - room)
 
     def write_incident(self, clip: Clip) -> None:
         folder = self.store.folder
-        if self._limited and not self.prune_incidents(room=clip.size):
-            raise InputError(f"{folder}: no room; raise incident_mb, or delete marked incidents")
+        if self._limited:
+            # Nothing is deleted for the sake of an incident that would not fit even then.
+            marked = sum(each.size for each in self.store.incidents() if each.mark is not None)
+            if marked + clip.size > self._settings.incident_mb * _MB:
+                advice = "raise incident_mb, or delete marked incidents"
+                raise InputError(f"{folder}: no room; {advice}")
+            self.prune_incidents(room=clip.size)
         if shutil.disk_usage(folder).free < clip.size + _RESERVE:
             raise InputError(f"{folder}: the disk is nearly full")
         name = time.strftime("%Y-%m-%d_%H-%M-%S", time.localtime(clip.trigger.time))

@@ -12,7 +12,8 @@ from har_nodes.incidents.saving import Clip
 from har_nodes.incidents.settings import IncidentSettings
 from har_nodes.incidents.store import IncidentStore
 
-EVENTS, INCIDENTS = "events", "an incident"
+#: What can fail, in the words that go before the cause.
+EVENTS, INCIDENTS, EXPIRY = "events not saved", "an incident not saved", "old incidents not deleted"
 _DURATIONS_EVERY = 5.0  # seconds between writes that add no event, which spares a flash disk
 _PRUNE_EVERY = 600.0
 _MAX_EVENTS, _MAX_CLIPS = 100_000, 3  # that wait in memory for a disk that is full or stuck
@@ -22,15 +23,15 @@ class BackgroundWriter:
     def __init__(
         self, store: IncidentStore, settings: IncidentSettings, files: Mapping[str, bytes]
     ) -> None:
-        #: Why the latest write of `EVENTS` or `INCIDENTS` failed; empty if it did not.
-        self.problems = {EVENTS: "", INCIDENTS: ""}
+        #: Why the latest attempt at each failed; empty if it did not.
+        self.problems = {EVENTS: "", INCIDENTS: "", EXPIRY: ""}
         try:
             self._archive = Archive(store, settings, limited=True)
         except OSError as error:
             raise InputError(f"{store.folder}: cannot write there: {error.strerror}") from None
-        store.take_request()  # one that waited while no recorder ran is not about this moment
+        store.drop_request()  # one that waited while no recorder ran is not about this moment
         # An incident takes seconds to write, and events must not wait for it.
-        self._threads = {name: ThreadPoolExecutor(1) for name in self.problems}
+        self._threads = {name: ThreadPoolExecutor(1) for name in (EVENTS, INCIDENTS)}
         self._threads[EVENTS].submit(self._archive.describe_cell, files)
         self._batch: list[LogEvent] = []
         self._writing: Future[None] | None = None
@@ -47,7 +48,7 @@ class BackgroundWriter:
         if now - self._pruned > _PRUNE_EVERY:
             self._pruned = now
             self._threads[EVENTS].submit(self._attempt, EVENTS, self._archive.prune_events)
-            self._threads[INCIDENTS].submit(self._archive.prune_incidents)
+            self._threads[INCIDENTS].submit(self._attempt, EXPIRY, self._archive.prune_incidents)
         is_news = any(event.id is None for event in (*self._batch, *changed))
         if is_news or (changed and now - self._written >= _DURATIONS_EVERY):
             self._written = now
@@ -81,7 +82,7 @@ class BackgroundWriter:
             else:
                 self.problems[INCIDENTS] = "the disk does not keep up"
 
-    def _attempt(self, name: str, write: Callable[[], None]) -> None:
+    def _attempt(self, name: str, write: Callable[[], object]) -> None:
         try:
             write()
             self.problems[name] = ""

@@ -67,6 +67,11 @@ class Entry(NamedTuple):
     content: Content
     size: int  # bytes of memory
 
+    @property
+    def is_frame(self) -> bool:
+        """Whether it holds images or skeletons, without which there is nothing to replay."""
+        return isinstance(self.content, PackedImages | SkeletonFrame)
+
 
 class Buffer:
     def __init__(self) -> None:

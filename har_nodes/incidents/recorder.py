@@ -9,11 +9,11 @@ from typing import Any
 
 from har_nodes.core.frames import RgbdFrame, SilhouetteFrame, SkeletonFrame
 from har_nodes.core.safety_state import Cause, SafetyFrame, State, without_figures
+from har_nodes.incidents import events
 from har_nodes.incidents.buffer import Buffer, PackedImages
-from har_nodes.incidents.events import INCIDENT
 from har_nodes.incidents.journal import Journal
 from har_nodes.incidents.saving import Clip, Trigger
-from har_nodes.incidents.settings import IncidentSettings
+from har_nodes.incidents.settings import RECORDER, IncidentSettings
 from har_nodes.incidents.store import FAULT, LATCH, REQUEST
 from har_nodes.recordings.bag_types import known_types
 from har_nodes.recordings.robot_bags import TRANSFORMS
@@ -22,6 +22,7 @@ from har_nodes.safety.empty_cell import EmptyView
 _REPEAT_AFTER = 600.0  # seconds before the same fault is saved again, so that it cannot fill a disk
 _TRANSFORMS_LEAD = 2.0  # seconds by which a transform may come before the frame that needs it
 _SILHOUETTES_EVERY = 0.5  # seconds; one frame of them is enough to tell the room from its people
+_NO_FRAMES = "no frame has come from the cameras"
 
 
 class IncidentRecorder:
@@ -81,12 +82,16 @@ class IncidentRecorder:
                 self._faults[fault] = now
                 self._trigger(now, FAULT, frame.reason)
 
-    def request(self, now: float, note: str = "") -> bool:
-        """Save this moment, unless an earlier request is still being recorded."""
+    def request(self, now: float, note: str = "") -> str:
+        """Save this moment. Gives why that cannot be done, or else nothing."""
         if any(each.kind == REQUEST for each in self._pending):
-            return False
-        self._trigger(now, REQUEST, note or "saved on request")
-        return True
+            return "an earlier request is being recorded"
+        note = note or "saved on request"
+        if not any(entry.is_frame for entry in self._buffer.entries):
+            self._note_unsaved(now, note)
+            return _NO_FRAMES
+        self._trigger(now, REQUEST, note)
+        return ""
 
     def finished(self, now: float, ending: bool = False) -> list[Clip]:
         """The clips that are complete or, when `ending`, all. Call it several times a second."""
@@ -98,15 +103,24 @@ class IncidentRecorder:
         ):
             trigger = self._pending.pop(0)
             start = trigger.now - settings.before
+            # Transforms, which are bytes, are kept from a little before the start.
             entries = [e for e in buffer.entries if e.time >= start or isinstance(e.content, bytes)]
-            clips.append(Clip(trigger, entries, list(self._static.values()), now))
+            clip = Clip(trigger, entries, list(self._static.values()), now)
+            if clip.frames:
+                clips.append(clip)
+            else:
+                self._note_unsaved(now, trigger.reason)
         if self._pending:
             buffer.trim(self._pending[0].now - kept, math.inf)
         else:  # part of the memory is kept free for the time after a trigger
             share = settings.before / (settings.before + settings.after)
             buffer.trim(now - kept, limit * share)
-        return [each for each in clips if each.frames]
+        return clips
 
     def _trigger(self, now: float, kind: str, reason: str) -> None:
-        time = self.journal.note(now, INCIDENT, kind, reason).time
+        time = self.journal.note(now, events.INCIDENT, kind, reason).time
         self._pending.append(Trigger(now, time, kind, reason, self.files, self._empty_views()))
+
+    def _note_unsaved(self, now: float, reason: str) -> None:
+        detail = f"no incident was saved for '{reason}': {_NO_FRAMES}"
+        self.journal.note(now, events.FAULT, RECORDER, detail)

@@ -52,8 +52,7 @@ class Clip:
 
     @property
     def frames(self) -> list[Entry]:
-        """The entries that hold images or skeletons."""
-        return [e for e in self.entries if isinstance(e.content, PackedImages | SkeletonFrame)]
+        return [entry for entry in self.entries if entry.is_frame]
 
     @property
     def size(self) -> int:

@@ -4,6 +4,8 @@ import json
 import logging
 import os
 import shutil
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,9 +22,10 @@ LAST_ROBOT_FILE = "last_robot_file.yaml"  # beside the event log
 MODEL, DANGER_FILE, PARAMETERS = "model.npz", "danger.yaml", "parameters.yaml"
 #: What made the recorder save an incident.
 LATCH, FAULT, REQUEST = "latch", "fault", "request"
-_MARK, _REQUEST = "mark.txt", "request.txt"
+_MARK, _REQUEST, _REFUSAL = "mark.txt", "request.txt", "refusal.txt"
 _MARKS = {"true": True, "false": False}
 _LONGEST_NOTE = 500
+_PATIENCE = 10.0  # seconds for the recorder to take a request
 
 
 def default_folder(namespace: str = "/har") -> Path:
@@ -56,8 +59,8 @@ class Incident:
             mark = None
             if (folder / _MARK).exists():
                 mark = _MARKS[(folder / _MARK).read_text("utf-8-sig").strip().lower()]
-            time, at, seconds = (float(about[key]) for key in ("time", "at", "seconds"))
-            return cls(folder, time, str(about["trigger"]), str(about["reason"]), at, seconds, mark)
+            when, at, seconds = (float(about[key]) for key in ("time", "at", "seconds"))
+            return cls(folder, when, str(about["trigger"]), str(about["reason"]), at, seconds, mark)
         except (OSError, ValueError, TypeError, LookupError) as error:
             raise InputError(f"{folder}: not a readable incident: {error}") from None
 
@@ -133,27 +136,41 @@ class IncidentStore:
 
     def request(self, note: str = "") -> None:
         """Ask the running recorder for an incident of this moment. It appears once it has ended."""
+        (self.folder / _REFUSAL).unlink(missing_ok=True)
         with atomic(self.folder / _REQUEST) as draft:
             draft.write_text(note[:_LONGEST_NOTE], "utf-8")
 
-    def take_request(self) -> str | None:
-        """The note of a request that is waiting, which then no longer waits."""
+    def await_answer(self) -> None:
+        """Wait until the recorder has taken the request. Raises InputError unless it accepts."""
+        deadline = time.monotonic() + _PATIENCE
+        while (self.folder / _REQUEST).exists():
+            if time.monotonic() > deadline:
+                self.drop_request()
+                raise InputError(f"{self.folder}: its recorder does not answer")
+            time.sleep(0.05)
+        if (self.folder / _REFUSAL).exists():
+            raise InputError(f"not saved: {(self.folder / _REFUSAL).read_text('utf-8')}")
+
+    def serve_request(self, accept: Callable[[str], str]) -> None:
+        """Give the note of a waiting request to `accept`, which returns its refusal, if any."""
         try:
             note = (self.folder / _REQUEST).read_text("utf-8", "replace")
         except FileNotFoundError:
-            return None
+            return
+        try:
+            if refusal := accept(note[:_LONGEST_NOTE]):
+                (self.folder / _REFUSAL).write_text(refusal, "utf-8")
+        finally:
+            self.drop_request()  # last, since whoever asked then reads the refusal
+
+    def drop_request(self) -> None:
         (self.folder / _REQUEST).unlink(missing_ok=True)
-        return note[:_LONGEST_NOTE]
 
-    def prune(self, before: float, max_bytes: int) -> bool:
-        """Delete unmarked incidents from before a time, and the oldest until the rest fit.
-
-        Gives whether they do fit: marked incidents are never deleted.
-        """
+    def prune(self, before: float, max_bytes: int) -> None:
+        """Delete incidents from before a time, and the oldest until the rest fit, unless marked."""
         incidents = self.incidents()
         used = sum(each.size for each in incidents)
         for each in reversed(incidents):
             if (each.time < before or used > max_bytes) and not (each.folder / _MARK).exists():
                 used -= each.size
                 shutil.rmtree(each.folder)
-        return used <= max_bytes

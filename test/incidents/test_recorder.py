@@ -6,6 +6,7 @@ import time
 from collections import namedtuple
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -17,8 +18,8 @@ from har_nodes.core.frames import SECOND, Camera, Danger, RgbdFrame
 from har_nodes.core.people import MergedPerson, PeopleFrame
 from har_nodes.core.safety_state import Cause, SafetyFrame, State
 from har_nodes.incidents.archive import Archive
-from har_nodes.incidents.background_writer import EVENTS, INCIDENTS, BackgroundWriter
-from har_nodes.incidents.events import LABEL, STATE, STOP, EventWriter, LogEvent
+from har_nodes.incidents.background_writer import EVENTS, EXPIRY, INCIDENTS, BackgroundWriter
+from har_nodes.incidents.events import FAULT, INCIDENT, LABEL, STATE, STOP, EventWriter, LogEvent
 from har_nodes.incidents.journal import Journal
 from har_nodes.incidents.recorder import IncidentRecorder
 from har_nodes.incidents.settings import IncidentSettings
@@ -93,11 +94,59 @@ def test_the_oldest_incidents_go_first_and_marked_ones_never(tmp_path):
             archive.write_incident(a_clip(now - days * 86400))
     *recent, _, oldest = store.incidents()
     oldest = store.mark(oldest.name, False)
-    assert store.prune(now - 30 * 86400, 10**9) and store.incidents() == [*recent, oldest]
-    assert store.prune(0, 2.5 * oldest.size) and store.incidents() == [recent[0], oldest]
-    assert not store.prune(now, 0) and store.incidents() == [oldest]
+    store.prune(now - 30 * 86400, 10**9)
+    assert store.incidents() == [*recent, oldest]
+    store.prune(0, 2.5 * oldest.size)
+    assert store.incidents() == [recent[0], oldest]
+    store.prune(now, 0)
+    assert store.incidents() == [oldest]
     with pytest.raises(InputError, match="no incident"):
         store.mark("..", True)
+
+
+def test_nothing_is_deleted_for_an_incident_that_cannot_fit(tmp_path):
+    store, clip = IncidentStore(tmp_path), a_clip(time.time())
+    too_large = replace(clip, trigger=replace(clip.trigger, files={"model.npz": bytes(10**6)}))
+    with closing(Archive(store, IncidentSettings(incident_mb=1), limited=True)) as archive:
+        archive.write_incident(clip)
+        with pytest.raises(InputError, match="no room"):
+            archive.write_incident(too_large)
+    assert len(store.incidents()) == 1
+
+
+def test_an_incident_that_cannot_be_deleted_in_its_time_is_reported(tmp_path):
+    store = IncidentStore(tmp_path / "kept")
+    with closing(Archive(store, IncidentSettings(), limited=False)) as archive:
+        archive.write_incident(a_clip(time.time() - 50 * 86400))
+    [incident] = store.incidents()
+    incident.folder.symlink_to(incident.folder.rename(tmp_path / "moved"))  # rmtree refuses links
+    writer = BackgroundWriter(store, IncidentSettings(), {})
+    writer.write(0, {}, [])
+    writer.close({}, [])
+    assert writer.problems[EXPIRY]
+
+
+def test_with_no_frames_a_request_is_refused_and_a_latch_is_logged_as_unsaved(tmp_path):
+    recorder, store = IncidentRecorder(IncidentSettings(), float, {}, dict), IncidentStore(tmp_path)
+
+    def ask(now):
+        store.request("look")
+        store.serve_request(partial(recorder.request, now))
+        store.await_answer()
+
+    with pytest.raises(InputError, match="not saved: no frame has come"):
+        ask(0)
+    recorder.decision(1, RUN)
+    recorder.decision(2, LATCHED)
+    assert recorder.finished(12) == []
+    assert [each.name for each in recorder.journal.changed if each.kind == INCIDENT] == ["latch"]
+    assert [each.detail for each in recorder.journal.changed if each.kind == FAULT] == [
+        f"no incident was saved for '{reason}': no frame has come from the cameras"
+        for reason in ("look", LATCHED.reason)
+    ]
+    recorder.images("", 13, image(0))
+    ask(13)
+    assert [clip.trigger.reason for clip in recorder.finished(23)] == ["look"]
 
 
 def test_events_are_capped_by_age_and_size(tmp_path):

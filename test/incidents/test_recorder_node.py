@@ -46,8 +46,9 @@ def test_a_latch_and_its_resets_outlive_a_killed_recorder(ros, tmp_path, har):
     ros.start("safety_supervisor", robot_file=robot, resume_delay=0.1, ramp_time=0.1)
     recorder = ros.start(RECORDER, robot_file=robot, folder=store.folder, after=0.3)
     ros.wait(lambda: "RUN" in dict(logged(store, STATE)) and logged(store, LABEL))
-    # It may hear the supervisor well before the skeletons, and without those it saves nothing.
-    ros.wait(lambda: store.incidents() or not ros.call(Trigger, "incidents/save"))
+    # It may hear the supervisor well before the skeletons, and refuses until it has those.
+    ros.wait(lambda: ros.call(Trigger, "incidents/save").success)
+    ros.wait(store.incidents)
     assert (
         "another recorder"
         in har("supervise", robot, "--incidents", store.folder, fails=True).stderr
@@ -58,8 +59,8 @@ def test_a_latch_and_its_resets_outlive_a_killed_recorder(ros, tmp_path, har):
     assert "fell" in incident.reason
     assert not ros.call(Trigger, "safety/reset").success
     ros.wait(lambda: any("refused" in answer for _, answer in logged(store, RESET)))
-    assert ros.call(Trigger, "incidents/save").success
-    ros.wait(lambda: store.incidents()[0].trigger == "request")
+    har("incidents", store.folder, "--save", "a near miss")
+    ros.wait(lambda: store.incidents()[0].reason == "a near miss")
 
     recorder.kill()
     recorder.wait()

@@ -175,9 +175,9 @@ class IncidentRecorderNode(HarNode):
         return views
 
     def _serve(self, _: Any, response: Any) -> Any:
-        response.success = self._recorder.request(time.monotonic())
-        saving = f"saving to {self._store.folder} in {self.settings.after:g} s"
-        response.message = saving if response.success else "an earlier request is being recorded"
+        refusal = self._recorder.request(time.monotonic())
+        response.success = not refusal
+        response.message = refusal or f"saving to {self._store.folder} in {self.settings.after:g} s"
         return response
 
     def _tick(self, now: float) -> None:
@@ -190,11 +190,10 @@ class IncidentRecorderNode(HarNode):
         self._writer.write(now, self._journal.changed, self._recorder.finished(now))
         for key, problem in list(self._writer.problems.items()):
             if problem:
-                self.health.report(key, f"{key} not saved: {problem}")
+                self.health.report(key, f"{key}: {problem}")
             else:
                 self.health.clear(key)
-        if (note := self._store.take_request()) is not None:
-            self._recorder.request(now, note)
+        self._store.serve_request(partial(self._recorder.request, now))
         self.guard("model", self._model.update, now)
         self._recorder.files = self._setup_files | self._model.files
 
