@@ -168,10 +168,11 @@ class Robot:
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """The robot, its keep-out zones and the floor at one instant, in a camera's frame."""
+    """The robot, its zones and the floor at one instant, in a camera's frame."""
 
     robot: Volume
     keep_out: Volume
+    zones: Mapping[str, Volume]  # the named ones that are switched on
     floor: Array  # (4,): a point's height is floor @ (x, y, z, 1)
 
     @classmethod
@@ -182,12 +183,14 @@ class Placement:
         frame_id: str,
         stamp: int,
         floor: Array | None = None,
+        zones: Mapping[str, tuple[Shape, ...]] | None = None,
     ) -> "Placement":
         """With no measured `floor`, it is z = 0 in the fixed frame. Raises `MissingTransform`."""
         if floor is None:
             floor = transforms.lookup(robot.fixed_frame(transforms, frame_id), frame_id, stamp)[2]
-        keep_out = Volume.of(robot.keep_out, transforms, frame_id, stamp)
-        return cls(robot.place(transforms, frame_id, stamp), keep_out, floor)
+        where = transforms, frame_id, stamp
+        named = {name: Volume.of(shapes, *where) for name, shapes in (zones or {}).items()}
+        return cls(robot.place(*where), Volume.of(robot.keep_out, *where), named, floor)
 
 
 P = TypeVar("P", bound=Posed)

@@ -35,9 +35,12 @@ def paint(observation: Observation) -> Array:
         elif not ahead.any():
             continue
         elif mark.kind == "text":
-            _tag(image, mark, camera, 0.55 * scale, plates)
+            if mark.track is not None:
+                _tag(image, mark, camera, 0.55 * scale, plates)
+            elif _in_view(camera, mark.points[0]):  # at the edge, it would misplace its zone
+                _tag(image, mark, camera, 0.4 * scale, plates)
         elif mark.kind == "lines":
-            lines = mark.points[ahead.all(axis=1)]
+            lines = _in_front(mark.points)
             if observation.rgbd and mark.track is None:
                 lines = _unhidden(lines, observation.rgbd)
             width = max(round(_width(camera, mark, ahead)), 1)
@@ -64,6 +67,19 @@ def _backdrop(frame: RgbdFrame | None) -> Array:
 
 def _pixels(camera: Camera, points: Array) -> Array:
     return (camera.project(points).clip(-2e4, 2e4) * 2**_SHIFT).round().astype(np.int32)
+
+
+def _in_view(camera: Camera, point: Array) -> bool:
+    column, row = camera.project(point[None])[0]
+    return bool(0 <= column < camera.width and 0 <= row < camera.height)
+
+
+def _in_front(lines: Array) -> Array:
+    """What lies in front of the camera of segments (n, 2, 3), such as a walkway's long edges."""
+    lines = lines[lines[..., 2].max(axis=1) > _NEAREST]
+    to_other_end = lines[:, ::-1] - lines
+    behind = np.maximum(_NEAREST - lines[..., 2:], 0)
+    return lines + to_other_end * behind / np.where(behind > 0, to_other_end[..., 2:], 1)
 
 
 def _width(camera: Camera, mark: Mark, ahead: Array) -> float:

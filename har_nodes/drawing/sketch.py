@@ -1,6 +1,6 @@
-"""The one description of what to draw. Markers, the overlay, video and the page all render it.
+"""The one description of what to draw. Markers, the overlay, video and the pages all render it.
 
-Everything is in metres in the camera's optical frame, and colours are `#rrggbb`.
+A sketch is in metres in the camera's optical frame, and colours are `#rrggbb`.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,8 @@ from har_nodes.core.safety_state import State
 from har_nodes.drawing.volumes import footprint, wireframe
 from har_nodes.skeleton.body import BONES
 
-GREEN, AMBER, RED, BLUE, GREY = "#2ecc71", "#ffb020", "#f0453a", "#4aa3ff", "#c8d0da"
+GREEN, AMBER, RED = "#2ecc71", "#ffb020", "#f0453a"
+BLUE, VIOLET, GREY = "#4aa3ff", "#c39bff", "#c8d0da"
 DANGER_COLORS = {Danger.SAFE: GREEN, Danger.CAUTION: AMBER, Danger.DANGER: RED}
 STATE_COLORS = {State.RUN: GREEN, State.SLOW: AMBER, State.STOP: RED}
 
@@ -27,7 +28,7 @@ _HEADROOM = 0.075  # radians from the highest point of a person to their label
 class Mark:
     """Lines, dots or text of one colour."""
 
-    layer: str  # skeletons, silhouettes, labels, robot, distances or keep_out
+    layer: str  # what it shows, such as skeletons or robot; the namespace of its marker
     color: str
     points: Array  # (n, 2, 3) for lines, (n, 3) for dots, (1, 3) for text; never NaN
     size: float  # metres: a line's width, a dot's diameter or the text's height
@@ -89,6 +90,9 @@ def _cell(observation: Observation) -> Iterator[Mark]:
         for distance, color in ((safety.slow_distance, AMBER), (safety.stop_distance, RED)):
             if isfinite(distance):
                 yield Mark("distances", color, footprint(cell.robot, distance, cell.floor), 0.02)
+    for name, zone in cell.zones.items():
+        yield Mark("zones", VIOLET, wireframe(zone), 0.008)
+        yield Mark("zones", VIOLET, zone.poses[:1, :3, 3], 0.12, name)
     yield Mark("keep_out", RED, wireframe(cell.keep_out), 0.008)
     yield Mark("robot", BLUE, wireframe(cell.robot), 0.005)
 

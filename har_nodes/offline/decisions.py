@@ -79,7 +79,7 @@ def decide(
         used = used or (observation.activities is not None and not observation.refusal)
         yield from (Observation(each.stamp, safety=each, time=time) for time, each in gap)
         if draw:
-            observation.placement = _placement(first, observation)
+            observation.placement = _placement(first, cell, observation)
         if people:
             observation.people = cell.people()
         yield observation
@@ -88,12 +88,13 @@ def decide(
         raise InputError(f"{name}: holds no frame")
 
 
-def _placement(wiring: Wiring, observation: Observation) -> Placement | None:
+def _placement(wiring: Wiring, cell: CellChain, observation: Observation) -> Placement | None:
     frame = observation.rgbd or observation.skeletons
     if frame is None:
         return None
     floor = observation.silhouettes.floor if observation.silhouettes else None
+    where = wiring.transforms, frame.frame_id, frame.stamp
     try:
-        return Placement.of(wiring.robot, wiring.transforms, frame.frame_id, frame.stamp, floor)
+        return Placement.of(wiring.robot, *where, floor, cell.supervisor.overview.zones.switched_on)
     except MissingTransform:
         return None  # the decision's reason says so

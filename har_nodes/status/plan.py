@@ -12,14 +12,13 @@ from har_nodes.core.robot import Robot
 from har_nodes.core.safety_state import SafetyFrame
 from har_nodes.core.shapes import Volume
 from har_nodes.core.transforms import Transforms
-from har_nodes.drawing.sketch import AMBER, BLUE, DANGER_COLORS, GREY, RED, Mark
+from har_nodes.drawing.sketch import AMBER, BLUE, DANGER_COLORS, GREY, RED, VIOLET, Mark
 from har_nodes.drawing.volumes import footprint
 from har_nodes.safety.memory import load_empty_cell
 from har_nodes.safety.rules.rulebook import Rulebook
 from har_nodes.status.blind_spots import blind_spots
 
 _FLOOR = np.array([0.0, 0.0, 1.0, 0.0])
-_ZONE = "#c39bff"
 #: With no transforms, the fixed frame is a camera's optical one, whose y points down.
 _FROM_OPTICAL = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 
@@ -54,7 +53,7 @@ class FloorPlan:
             yield from _outlines("keep_out", RED, volume, "keep out")
         for name, shapes in self._zones.items():
             volume = Volume.of(shapes, self._transforms, *where).moved(upright)
-            color, text = (GREY, f"{name} (off)") if name in zones_off else (_ZONE, name)
+            color, text = (GREY, f"{name} (off)") if name in zones_off else (VIOLET, name)
             yield from _outlines("zones", color, volume, text)
         for mount in self.robot.cameras:
             pose = upright @ self._transforms.lookup(where[0], mount.camera, where[1])

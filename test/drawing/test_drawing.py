@@ -11,11 +11,11 @@ from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND, Activity, ActivityFrame, Danger, SkeletonFrame
 from har_nodes.core.joints import Joint
 from har_nodes.core.observation import Observation
-from har_nodes.core.robot import Volume
+from har_nodes.core.robot import Placement, Volume
 from har_nodes.core.safety_state import SafetyFrame, State
 from har_nodes.core.transforms import from_rpy
 from har_nodes.drawing.overlay import paint
-from har_nodes.drawing.sketch import GREY, RED, describe
+from har_nodes.drawing.sketch import GREY, RED, VIOLET, describe
 from har_nodes.drawing.video import open_video
 from har_nodes.drawing.volumes import footprint, wireframe
 from har_nodes.simulation import scripts
@@ -44,6 +44,20 @@ def test_the_overlay_lies_on_the_person_and_leaves_the_frame_alone():
     joints = SHOT.frame.camera.project(SHOT.truth.joints[1]).round().astype(int)
     assert np.median(image[joints[:, 1], joints[:, 0]], axis=0) == pytest.approx(RED_BGR, abs=25)
     assert np.array_equal(SHOT.frame.color, before)
+
+
+def test_a_zone_is_drawn_as_far_as_it_is_in_view_and_named_only_where_it_is():
+    def violet(at, size):
+        nothing = Volume.of((), None, "", 0)
+        zone = Volume(from_rpy(at)[None], np.array([size]), np.zeros(1))
+        placement = Placement(nothing, nothing, {"walkway": zone}, np.array([0, -1, 0, 1.0]))
+        image = paint(Observation(0, placement=placement)).astype(int)
+        return np.abs(image - list(bytes.fromhex(VIOLET[1:])[::-1])).sum(axis=2) < 200
+
+    # A line along the floor that begins behind the camera, with its middle below the image.
+    assert violet((0, 1, 1), (0, 0, 6))[340:, 315:325].any(axis=1).all()
+    assert violet((0, 0, 3), (0.1, 0, 0)).sum() > 500  # mostly the plate of its name
+    assert not violet((9, 0, 3), (0.1, 0, 0)).any()
 
 
 def test_in_the_dark_the_overlay_shows_depth():

@@ -3,6 +3,7 @@ import pytest
 pytest.importorskip("rclpy")
 
 from sensor_msgs.msg import CameraInfo, Image
+from std_srvs.srv import SetBool
 from visualization_msgs.msg import Marker, MarkerArray
 
 from har_nodes.camera.assembler import encode_image, encode_info
@@ -14,6 +15,7 @@ from har_nodes.ros.topics.base import ACTIVITIES, RAW_SKELETONS, new
 from har_nodes.ros.topics.safety import SAFETY
 from har_nodes.simulation import scripts
 from har_nodes.simulation.camera import Sensor, film
+from support.safety import CAMERA, Feed, write_robot
 
 
 def test_it_draws_on_the_topics_of_the_rviz_config_and_only_while_watched(ros):
@@ -67,3 +69,19 @@ def test_it_draws_on_the_topics_of_the_rviz_config_and_only_while_watched(ros):
     timer.cancel()  # nobody is left standing where they were last seen
     ros.wait(lambda: not texts())
     assert node.interrupt() == 0
+
+
+def test_a_zone_is_drawn_while_it_is_switched_on(ros, tmp_path):
+    shape = {"frame": CAMERA, "at": [0, 0, 6], "radius": 0.5}
+    zones = [shape | {"name": "bin"}, shape | {"name": "loading", "enabled": False}]
+    robot, drawn = write_robot(tmp_path, zones=zones), ros.collect(MarkerArray, "markers")
+    Feed(ros)
+    ros.start("safety_supervisor", robot_file=robot)
+    ros.start("visualizer", robot_file=robot)
+
+    def names():
+        return {m.text for each in drawn[-1:] for m in each.markers if m.ns == "zones" and m.text}
+
+    ros.wait(lambda: names() == {"bin"})
+    assert ros.call(SetBool, "safety/zones/loading", SetBool.Request(data=True)).success
+    ros.wait(lambda: names() == {"bin", "loading"})

@@ -34,6 +34,7 @@ from har_nodes.pipeline.setup import Setup
 from har_nodes.recordings.robot_bags import TRANSFORMS
 from har_nodes.ros.runtime.camera_input import CameraInput
 from har_nodes.ros.runtime.fastdds import receive_images_over_udp
+from har_nodes.ros.runtime.health import reports_in
 from har_nodes.ros.runtime.node import HarNode, spin
 from har_nodes.ros.runtime.running_model import RunningModel
 from har_nodes.ros.topics.base import RAW_SKELETONS, Channel, message_type
@@ -149,12 +150,8 @@ class IncidentRecorderNode(HarNode):
 
     def _diagnostics(self, now: float, message: DiagnosticArray) -> None:
         """Log each node's errors, and learn where the supervisor keeps the empty cell."""
-        for status in message.status:
-            if status.hardware_id != "rgbd_har" or not status.name.startswith(self._prefix):
-                continue
-            node = status.name.removeprefix(self._prefix)
+        for node, status, values in reports_in(message, self.get_namespace()):
             if node == SUPERVISOR:
-                values = {each.key: each.value for each in status.values}
                 self._state_dir = values.get("state_dir", "")
             error = without_figures(status.message) * (status.level == DiagnosticStatus.ERROR)
             if error and error != self._errors.get(node):

@@ -11,6 +11,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from std_srvs.srv import Trigger
 
 from har_nodes.core.errors import InputError
+from har_nodes.ros.runtime.health import reports_in
 from har_nodes.ros.runtime.node import HarNode
 from har_nodes.ros.topics.safety import SAFETY
 from har_nodes.status.advice import ACTIONS
@@ -60,9 +61,5 @@ class OperatorLink(HarNode):
         answer.set_result((call.result().success, call.result().message))
 
     def _hear_reports(self, message: DiagnosticArray) -> None:
-        cell = self.get_namespace().rstrip("/") + "/"
-        for each in message.status:
-            if each.hardware_id == "rgbd_har" and each.name.startswith(cell):
-                values = {pair.key: pair.value for pair in each.values}
-                node = each.name.removeprefix(cell)
-                self.board.hear_report(node, ord(each.level), each.message, values)
+        for node, status, values in reports_in(message, self.get_namespace()):
+            self.board.hear_report(node, ord(status.level), status.message, values)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import Image
 
 from har_nodes.camera.assembler import encode_image
@@ -15,6 +16,8 @@ from har_nodes.core.robot import Placement, read_robot
 from har_nodes.core.settings import Settings, setting
 from har_nodes.core.transforms import MissingTransform
 from har_nodes.drawing.sketch import describe
+from har_nodes.pipeline.camera import SUPERVISOR
+from har_nodes.ros.runtime.health import reports_in
 from har_nodes.ros.runtime.node import HarNode, spin
 from har_nodes.ros.runtime.tf import follow_transforms
 from har_nodes.ros.topics.base import ACTIVITIES, RAW_SKELETONS, Channel
@@ -22,6 +25,7 @@ from har_nodes.ros.topics.markers import MARKERS
 from har_nodes.ros.topics.rgbd import listen_rgbd
 from har_nodes.ros.topics.safety import SAFETY
 from har_nodes.ros.topics.silhouettes import SILHOUETTES
+from har_nodes.safety.rules.rulebook import Rulebook
 
 _STALE = 1.0  # seconds after which an input is no longer drawn
 _IMAGES = 8  # kept, since people are found a little after their image arrives
@@ -42,7 +46,7 @@ OVERLAY: Channel[Any] = Channel(
 
 @dataclass(frozen=True)
 class VisualizerSettings(Settings):
-    robot_file: str = setting("", "The robot whose volume and distances are drawn.")
+    robot_file: str = setting("", "The robot whose volume, distances and zones are drawn.")
     rate: float = setting(15.0, "Drawings a second.", (1, 60))
     safety_topic: str = setting("safety/state", "The decision to draw.")
 
@@ -56,6 +60,10 @@ class Visualizer(HarNode):
         super().__init__(**options)
         self._robot = read_robot(self.settings.robot_file)
         self._transforms = follow_transforms(self, self._robot)
+        self._zones = Rulebook.of(self._robot, self.settings.robot_file).zones
+        self._zones_off = [name for name, shapes in self._zones.items() if not shapes[0].enabled]
+        if self._zones:
+            self.create_subscription(DiagnosticArray, "/diagnostics", self._hear_switches, 100)
         self._markers, self._overlay = self.advertise(MARKERS), self.advertise(OVERLAY)
         self._latest: dict[str, tuple[float, Any]] = {}  # each input's arrival and frame
         self._images: deque[RgbdFrame] = deque(maxlen=_IMAGES)
@@ -80,6 +88,12 @@ class Visualizer(HarNode):
         if name == "rgbd":
             self._images.append(frame)
 
+    def _hear_switches(self, message: DiagnosticArray) -> None:
+        cell = self.resolve_topic_name(self.settings.safety_topic).removesuffix(SAFETY.topic)
+        for node, _, values in reports_in(message, cell):
+            if node == SUPERVISOR and "zones_off" in values:
+                self._zones_off = values["zones_off"].split()
+
     def _tick(self) -> None:
         if self._camera and self._watched():
             self.guard("drawing", self._draw, self._camera.frame_id)
@@ -91,11 +105,12 @@ class Visualizer(HarNode):
         if "rgbd" in fresh:
             fresh["rgbd"] = min(self._images, key=lambda image: abs(image.stamp - shown.stamp))
         observation = Observation(shown.stamp, **fresh)
-        if self._robot.volume or self._robot.keep_out:
+        zones = {name: each for name, each in self._zones.items() if name not in self._zones_off}
+        if self._robot.volume or self._robot.keep_out or zones:
             try:
                 floor = observation.silhouettes.floor if observation.silhouettes else None
                 where = self._transforms, frame_id, shown.stamp
-                observation.placement = Placement.of(self._robot, *where, floor)
+                observation.placement = Placement.of(self._robot, *where, floor, zones)
                 self.health.clear("robot")
             except MissingTransform as error:
                 self.health.report("robot", f"the robot is not drawn: {error}", error=False)

@@ -1,12 +1,24 @@
 """What a node tells /diagnostics and its log: rate, latency, people, drops and problems."""
 
 import time
+from collections.abc import Iterator
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 _LOG_PERIOD = 5.0  # seconds between log lines about one problem
+_HARDWARE_ID = "rgbd_har"
+
+
+def reports_in(
+    message: DiagnosticArray, namespace: str
+) -> Iterator[tuple[str, DiagnosticStatus, dict[str, str]]]:
+    """For each of our nodes under `namespace`: its name from there, its status and its values."""
+    prefix = namespace.rstrip("/") + "/"
+    for status in message.status:
+        if status.hardware_id == _HARDWARE_ID and status.name.startswith(prefix):
+            yield status.name.removeprefix(prefix), status, {v.key: v.value for v in status.values}
 
 
 class Health:
@@ -70,7 +82,7 @@ class Health:
             level=max((level for level, _ in problems), default=DiagnosticStatus.OK),
             name=f"{self._node.get_namespace().rstrip('/')}/{self._node.get_name()}",
             message="; ".join(text for _, text in problems) or "ok",
-            hardware_id="rgbd_har",
+            hardware_id=_HARDWARE_ID,
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
         )
         message = DiagnosticArray(status=[status])

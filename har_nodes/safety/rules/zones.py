@@ -25,6 +25,10 @@ class Zones:
         self.placed: dict[str, Volume] = {}  # those that are switched on, in the fixed frame
         self._shapes, self._transforms = shapes, transforms
 
+    @property
+    def switched_on(self) -> dict[str, tuple[ZoneShape, ...]]:
+        return {name: shapes for name, shapes in self._shapes.items() if self.enabled[name]}
+
     def stricter_than_the_file(self) -> Iterator[str]:
         """The switches that a restart would undo at the cost of caution."""
         for name, on in self.enabled.items():
@@ -36,8 +40,7 @@ class Zones:
         """Raises `MissingTransform`."""
         self.placed = {
             name: Volume.of(shapes, self._transforms, frame_id, stamp)
-            for name, shapes in self._shapes.items()
-            if self.enabled[name]
+            for name, shapes in self.switched_on.items()
         }
 
     def holding(self, points: Array) -> tuple[str, ...]:
