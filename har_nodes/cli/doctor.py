@@ -18,6 +18,7 @@ from har_nodes.offline import ReadOptions
 from har_nodes.recordings.bag_topics import BagTopics, camera_topics
 from har_nodes.safety.coverage import Coverage
 from har_nodes.safety.rules.rulebook import Rulebook
+from har_nodes.safety.rules.sight import unseen_zones
 from har_nodes.safety.separation import Protection
 from har_nodes.safety.settings import SafetySettings
 
@@ -100,5 +101,8 @@ def _draw(
         views = planned_views(robot, PlannedLens.among(options), site.floor_z)
     protection = Protection.of(robot.motion, SafetySettings(), 0.0, math.inf, caution=False)
     coverage = Coverage.of(list(views.values()), protection)
-    draw_map(picture, coverage, views, fixed_zones(robot, next(iter(views.values()))))
-    click.echo("\n".join([*coverage.summary(), f"Wrote {picture}."]))
+    rulebook, zones = Rulebook.of(robot), fixed_zones(robot, next(iter(views.values())))
+    guarded = [name for name, shapes in rulebook.zones.items() if shapes[0].guarded]
+    draw_map(picture, coverage, views, zones, guarded)
+    missed = unseen_zones(rulebook.rules, zones, list(views.values()), SafetySettings.hand_reach)
+    click.echo("\n".join([*coverage.summary(), *missed, f"Wrote {picture}."]))

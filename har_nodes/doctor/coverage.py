@@ -78,7 +78,7 @@ def recorded_views(path: Path, options: ReadOptions) -> dict[str, View]:
 
 
 def fixed_zones(robot: Robot, view: View) -> dict[str, Volume]:
-    """The zones that the robot file alone can place in the fixed frame, by their legend."""
+    """The zones that the robot file alone can place in the fixed frame, by name."""
     transforms, zones = robot.transforms(), {}
     camera = robot.cameras[0].camera if robot.cameras else ""
     frame = robot.motion.fixed_frame or transforms.root(camera)
@@ -88,10 +88,9 @@ def fixed_zones(robot: Robot, view: View) -> dict[str, Volume]:
         except MissingTransform as error:
             log.warning("zone '%s' is left out of the map: %s", name, error)
             continue
-        guarded = shapes[0].guarded
-        if guarded and shapes[0].enabled:
+        if shapes[0].guarded and shapes[0].enabled:
             check_guarded(name, zone, view.robot.moved(view.pose))
-        zones[f"zone {name}{', guarded' * guarded}"] = zone
+        zones[name] = zone
     return zones
 
 

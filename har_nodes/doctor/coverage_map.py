@@ -1,6 +1,6 @@
 """The cell from above: cameras, what each sees, blind spots, distances and unseen approaches."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import cycle, product
 from pathlib import Path
 
@@ -40,7 +40,11 @@ _CAMERA_COLORS = (
 
 
 def draw_map(
-    path: Path, coverage: Coverage, views: Mapping[str, View], zones: Mapping[str, Volume]
+    path: Path,
+    coverage: Coverage,
+    views: Mapping[str, View],
+    zones: Mapping[str, Volume],
+    guarded: Collection[str],
 ) -> None:
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"{path}: a map is written as .png, .svg or .pdf")
@@ -73,9 +77,10 @@ def draw_map(
         axes.plot(*place, "o", color=color)
         axes.arrow(*place, *(0.6 * ahead), color=color, width=0.03)
         legend.append(Line2D([], [], color=color, marker="o", label=name.replace("$", r"\$")))
-    for (label, zone), color in zip(zones.items(), cycle(reversed(_CAMERA_COLORS))):
+    for (name, zone), color in zip(zones.items(), cycle(reversed(_CAMERA_COLORS))):
         for outline in _outlines(zone):
             axes.fill(*outline.T, fill=False, color=color, linestyle="--", lw=1.5)
+        label = f"zone {name}, guarded" if name in guarded else f"zone {name}"
         legend.append(Line2D([], [], color=color, linestyle="--", label=label))
     if ends := [each.end for each in coverage.approaches()]:
         label = "end of an unseen approach"

@@ -91,10 +91,17 @@ def _cell(observation: Observation) -> Iterator[Mark]:
             if isfinite(distance):
                 yield Mark("distances", color, footprint(cell.robot, distance, cell.floor), 0.02)
     for name, zone in cell.zones.items():
-        yield Mark("zones", VIOLET, wireframe(zone), 0.008)
-        yield Mark("zones", VIOLET, zone.poses[:1, :3, 3], 0.12, name)
+        edges = wireframe(zone)
+        yield Mark("zones", VIOLET, edges, 0.008)
+        yield Mark("zones", VIOLET, _most_central(edges.mean(axis=1)), 0.12, name)
     yield Mark("keep_out", RED, wireframe(cell.keep_out), 0.008)
     yield Mark("robot", BLUE, wireframe(cell.robot), 0.005)
+
+
+def _most_central(points: Array) -> Array:
+    """The point (1, 3) that is nearest the middle of the camera's view."""
+    off_axis = np.arctan2(np.hypot(points[:, 0], points[:, 1]), points[:, 2])
+    return points[[off_axis.argmin()]]
 
 
 def _drawable(points: Array) -> Array:

@@ -187,7 +187,10 @@ class Supervisor:
                 for key in [key for key in self.people.seen if key[0] == camera.name]:
                     del self.people.seen[key]  # whatever the tracker saw is part of the cell now
                     camera.furniture.add(key[1])
-        told = ["the cell is taken to be empty as it is now", *self.world.blind_spots(now)]
+        unseen = self.world.blind_spots(
+            now, self.overview.rulebook.rules, self.overview.zones.placed
+        )
+        told = ["the cell is taken to be empty as it is now", *unseen]
         return True, "; ".join(told + self._forget())
 
     def faults(self, now: float) -> Iterator[str]:

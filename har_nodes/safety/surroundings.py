@@ -1,7 +1,7 @@
 """The supervisor's picture of the cell: all people and all free space, in the fixed frame."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +20,8 @@ from har_nodes.core.transforms import Transforms, invert, move
 from har_nodes.safety.people import PATCHES, People
 from har_nodes.safety.person import Detection, Key, Person, measurements
 from har_nodes.safety.regions import Kind, Region
+from har_nodes.safety.rules.rulebook import Rule
+from har_nodes.safety.rules.sight import unseen_zones
 from har_nodes.safety.separation import Protection
 from har_nodes.safety.settings import SafetySettings
 from har_nodes.safety.sources import Source
@@ -42,6 +44,7 @@ class Surroundings:
         )
         self.people = People(settings, math.nan if robot.unset else unknown.stop_distance)
         self.cameras = cameras
+        self._hand_reach = settings.hand_reach
         self.fixed_frame = robot.motion.fixed_frame
         self._robot, self._transforms, self._timeout = robot, transforms, settings.timeout
 
@@ -124,8 +127,10 @@ class Surroundings:
             if label and (not person.hidden or label.danger == Danger.DANGER):
                 person.label(label)
 
-    def blind_spots(self, now: float) -> list[str]:
-        """What the fixed cameras do not see around the robot, in words."""
+    def blind_spots(
+        self, now: float, rules: Sequence[Rule], zones: Mapping[str, Volume]
+    ) -> list[str]:
+        """What the fixed cameras do not see around the robot, and of rules' zones, in words."""
         views = [
             replace(view, empty=view.depth) for view in self._views(now) if view.floor is not None
         ]
@@ -136,7 +141,8 @@ class Surroundings:
             return []
         from har_nodes.safety.coverage import Coverage
 
-        return Coverage.of(views, self._protection).summary()
+        missed = unseen_zones(rules, zones, views, self._hand_reach)
+        return [*Coverage.of(views, self._protection).summary(), *missed]
 
     def unplaced(self, now: float) -> Iterator[Key]:
         """Tracks that have no position, though the other sources have had time to give one."""

@@ -56,7 +56,7 @@ def test_a_zone_is_drawn_as_far_as_it_is_in_view_and_named_only_where_it_is():
 
     # A line along the floor that begins behind the camera, with its middle below the image.
     assert violet((0, 1, 1), (0, 0, 6))[340:, 315:325].any(axis=1).all()
-    assert violet((0, 0, 3), (0.1, 0, 0)).sum() > 500  # mostly the plate of its name
+    assert violet((0, 0, 3), (0.1, 0, 0)).sum() > 500  # mostly the plate that holds its name
     assert not violet((9, 0, 3), (0.1, 0, 0)).any()
 
 
