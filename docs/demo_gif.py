@@ -47,7 +47,8 @@ def pictures() -> Iterator[Array]:
             color = cv2.resize(large.color, SIZE, interpolation=cv2.INTER_AREA)
             rgbd = replace(large, camera=sensor.camera, depth=large.depth[::2, ::2], color=color)
             placement = Placement.of(robot, transforms, skeletons.frame_id, stamp)
-            seen = Observation(stamp, rgbd, None, skeletons, activities, safety, placement)
+            seen = Observation(stamp, rgbd, skeletons=skeletons, activities=activities)
+            seen.safety, seen.placement = safety, placement
             yield paint(seen)[CEILING:]
 
 
