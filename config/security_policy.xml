@@ -11,6 +11,8 @@
           <services request="ALLOW">
             <service>/io_and_status_controller/set_speed_slider</service>
             <service>/dashboard_client/*</service>
+            <service>/*controller_manager/switch_controller</service>
+            <service>/*_controller/get_parameters</service>
             <service>/har/*activity_classifier/get_parameters</service>
           </services>
         </profile>
@@ -27,7 +29,7 @@
         </profile>
       </profiles>
     </enclave>
-    <!-- Whoever may reset, confirm the empty cell and switch zones. -->
+    <!-- Whoever may reset, confirm the empty cell and switch zones, and the status page. -->
     <enclave path="/operator">
       <profiles>
         <profile ns="/" node="operator">
@@ -39,6 +41,7 @@
             <service>/har/safety/confirm_empty</service>
             <service>/har/safety/zones/*</service>
             <service>/har/incidents/save</service>
+            <service>/har/safety_supervisor/get_parameters</service>
           </services>
         </profile>
       </profiles>
