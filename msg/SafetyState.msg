@@ -29,7 +29,7 @@ float32 slow_distance
 # True while only the service safety/reset can end the stop.
 bool latched
 
-# The kind of thing that limits the speed. The values are those of the constants below.
+# The kind of thing that limits the speed. docs/modbus.md says what each value below means.
 uint8 cause
 uint8 CAUSE_NONE=0
 uint8 CAUSE_PERSON=1
