@@ -22,8 +22,7 @@ from har_nodes.core.frames import SECOND, Array
 from har_nodes.core.robot import OPTICAL, Mount
 from har_nodes.core.transforms import MissingTransform, invert
 
-#: An answer that is less sure than this is refused: metres and degrees, at two deviations.
-MAX_ERROR = (0.10, 2.0)
+MAX_METRES, MAX_DEGREES = 0.10, 2.0  # of an answer's error, at two standard deviations
 MAX_MISS = 0.09  # metres, in the median: paths that merely resemble each other miss by more
 _WALK = "walk loops and zigzags, both ways round, all over the floor that the cameras share"
 
@@ -48,28 +47,33 @@ def calibrate(collector: FootageCollector, floor_z: float = 0.0) -> Calibration:
     `floor_z` is the floor's z in the fixed frame. Only a camera on a driving base needs it.
     """
     solver = _Solver(collector)
-    for footage in collector.footage.values():
-        if on_board.rides(footage) and footage.mount.label not in solver.stated:
-            estimate, miss = on_board.place_on_board(footage, measure_level(footage), floor_z)
-            solver.accept(footage, estimate, "the base's odometry", miss, on_board.ADVICE)
+    solver.place_on_board(floor_z)
     solver.place_fixed()
     return solver.result
 
 
 class _Solver:
+    """Its dictionaries go by each camera's label."""
+
     def __init__(self, collector: FootageCollector) -> None:
         self.collector, self.result = collector, Calibration()
-        everyone = {each.mount.label: each for each in collector.footage.values()}
-        for name, footage in everyone.items():
+        cameras = {each.mount.label: each for each in collector.footage.values()}
+        for name, footage in cameras.items():
             if not footage.stills:
                 raise InputError(f"camera '{name}': {footage.problem}")
-        self.levels = {name: measure_level(each) for name, each in everyone.items()}
-        self.stated = {
-            n: pose for n, f in everyone.items() if (pose := self._stated(f)) is not None
-        }
-        self.fixed = {name: each for name, each in everyone.items() if not on_board.rides(each)}
+        self.levels = {name: measure_level(each) for name, each in cameras.items()}
+        stated = {name: self._stated(each) for name, each in cameras.items()}
+        self.stated = {name: pose for name, pose in stated.items() if pose is not None}
+        self.riding = {name: each for name, each in cameras.items() if on_board.rides(each)}
+        self.fixed = {name: each for name, each in cameras.items() if name not in self.riding}
         self.walks = {name: _walk(each, self.levels[name]) for name, each in self.fixed.items()}
         self.shared = overlaps(self.walks)
+
+    def place_on_board(self, floor_z: float) -> None:
+        for name, footage in self.riding.items():
+            if name not in self.stated:
+                estimate, miss = on_board.place_on_board(footage, self.levels[name], floor_z)
+                self._accept(footage, estimate, "the base's odometry", miss, on_board.ADVICE)
 
     def place_fixed(self) -> None:
         """From the first known camera that a walk joins each to, or else from the robot."""
@@ -92,10 +96,10 @@ class _Solver:
                 estimate = into_frame.then(origin.then(placed.estimate))
                 if name not in self.stated:
                     advice = _WALK if not robot_miss else f"move the robot more widely, and {_WALK}"
-                    self.accept(footage, estimate, source, max(placed.miss, robot_miss), advice)
+                    self._accept(footage, estimate, source, max(placed.miss, robot_miss), advice)
                 self.result.notes += self._notes(name, reference, placed, estimate.pose)
 
-    def accept(
+    def _accept(
         self, footage: Footage, floor: Estimate, source: str, miss: float, advice: str
     ) -> None:
         """Take the pose of the frame on the floor beneath a camera, if it is sure enough."""
@@ -107,7 +111,7 @@ class _Solver:
                 f"camera '{mount.label}' and the others still differ by {100 * miss:.0f} cm on "
                 "where the walker is; have one person walk alone, and check the depth's scale"
             )
-        if not (estimate.metres <= MAX_ERROR[0] and estimate.degrees <= MAX_ERROR[1]):
+        if not (estimate.metres <= MAX_METRES and estimate.degrees <= MAX_DEGREES):
             raise InputError(
                 f"camera '{mount.label}' is found only to within {100 * estimate.metres:.0f} cm "
                 f"and {estimate.degrees:.1f}°; record for longer, and {advice}"
@@ -209,12 +213,12 @@ def _walk(footage: Footage, level: Array) -> Walk:
             np.array([slice_centres(each, level) for each in sightings]),
         )
         for sightings in footage.tracks.values()
-        if len(sightings) > 3 and _walks(sightings, level)
+        if len(sightings) > 3 and _is_walker(sightings, level)
     ]
     return Walk(float(level[2, 3]), tracks)
 
 
-def _walks(sightings: list[SeenBody], level: Array) -> bool:
+def _is_walker(sightings: list[SeenBody], level: Array) -> bool:
     """Whether a track reaches the floor or goes far. An arm can pass for a person otherwise."""
     lowest = [(each.points @ level[2, :3]).min() + level[2, 3] for each in sightings]
     places = np.array([each.points.mean(axis=0) for each in sightings])

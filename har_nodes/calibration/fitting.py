@@ -29,6 +29,7 @@ class Estimate:
 
     def then(self, inner: "Estimate") -> "Estimate":
         """`inner`, which is given in this pose's frame, in the frame that this pose is given in."""
+        # An error of this pose's yaw moves `inner` sideways, the more the farther away it is.
         lever, turn = np.eye(4), np.eye(4)
         lever[:3, 3] = np.cross((0, 0, 1), self.pose[:3, :3] @ inner.pose[:3, 3])
         turn[:3, :3] = self.pose[:3, :3]
@@ -58,6 +59,15 @@ class Estimate:
 
 def planar(x: float, y: float, yaw: float, z: float = 0.0) -> Array:
     return from_rpy((x, y, z), (0, 0, yaw))
+
+
+def typical_by(kinds: Array, misses: Array) -> Array:
+    """For each miss, the usual size of those of its kind. A few alone are not trusted."""
+    scale = np.empty(len(misses))
+    for kind in np.unique(kinds):
+        own = np.append(misses[kinds == kind], [np.median(misses)] * 20)
+        scale[kinds == kind] = max(1.5 * np.median(own), 0.004)
+    return scale
 
 
 def robust_fit(

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -74,7 +74,7 @@ class FootageCollector:
         footage.frame_id, stills = frame.frame_id, footage.stills
         if not stills or frame.stamp - stills[-1].image.stamp >= _STILL_GAP * SECOND:
             image = DepthSample.of(frame)
-            image = DepthSample(image.stamp, image.frame_id, image.camera, image.depth.copy())
+            image = replace(image, depth=image.depth.copy())  # a view would keep the whole image
             stills.append(Still(image, self._poses(footage.mount, frame.stamp)))
         found = tracker(frame)
         footage.problem = ""

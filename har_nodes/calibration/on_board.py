@@ -1,6 +1,7 @@
 """Where a camera is on a base that drives: there, the walls stay put while odometry moves it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -56,6 +57,7 @@ def place_on_board(footage: Footage, level: Array, floor_z: float) -> tuple[Esti
         found = [a.tree.query(_carried(values, a, b)[::4])[0] for a, b in pairs[::2]]
         return float(np.minimum(np.concatenate(found), 0.3).mean())
 
+    # The best yaw is refined, and so is the best of those that face the other way.
     guesses = sorted((np.array([0, 0, yaw]) for yaw in np.radians(range(0, 360, 20))), key=cost)
     other = next(each for each in guesses if np.cos(each[2] - guesses[0][2]) < 0)
     fits = [_refine(pairs, each) for each in (guesses[0], other)]
@@ -93,30 +95,31 @@ def _carried(values: Array, first: _Scan, second: _Scan) -> Array:
     return move(invert(first.base @ mount) @ second.base @ mount, second.points)
 
 
+def _off_the_surfaces(
+    steps: Array, points: Array, targets: Array, normals: Array, values: Array
+) -> Array:
+    """Metres (n, 1) from each point, carried by the base's step, to its target's surface."""
+    mount = planar(*values)
+    moved = np.einsum("nij,nj->ni", steps[:, :3, :3], move(mount, points)) + steps[:, :3, 3]
+    return np.sum((move(invert(mount), moved) - targets) * normals, axis=1, keepdims=True)
+
+
 def _refine(pairs: list[tuple[_Scan, _Scan]], values: Array) -> RobustFit | None:
+    """Iterative closest points: match each point within a shrinking reach, and fit again."""
     fit = None
     for reach in (0.5, 0.3, 0.2, 0.12, 0.1):
         rows = []
         for a, b in pairs:
             gaps, nearest = a.tree.query(_carried(values, a, b))
-            near, step = gaps < reach, invert(a.base) @ b.base
-            rows += [
-                (a.time, step, b.points[near], a.points[nearest[near]], a.normals[nearest[near]])
-            ]
-        counts = [len(row[2]) for row in rows]
-        if sum(counts) < 200:
+            near = gaps < reach
+            count, targets = near.sum(), nearest[near]
+            step = np.broadcast_to(invert(a.base) @ b.base, (count, 4, 4))
+            time = np.full(count, a.time)
+            rows.append((time, step, b.points[near], a.points[targets], a.normals[targets]))
+        times, *matches = map(np.concatenate, zip(*rows, strict=True))
+        if len(times) < 200:
             return None
-        times, steps = (np.repeat([row[i] for row in rows], counts, axis=0) for i in (0, 1))
-        points, targets, normals = (np.concatenate([row[i] for row in rows]) for i in (2, 3, 4))
-
-        def residuals(
-            v: Array, data: tuple[Array, ...] = (steps, points, targets, normals)
-        ) -> Array:
-            steps, points, targets, normals = data
-            mount = planar(*v)
-            moved = np.einsum("nij,nj->ni", steps[:, :3, :3], move(mount, points)) + steps[:, :3, 3]
-            return np.sum((move(invert(mount), moved) - targets) * normals, axis=1, keepdims=True)
-
+        residuals = partial(_off_the_surfaces, *matches)
         fit = robust_fit(residuals, values, times, reach / 5, (values, (2, 2, 3)), rounds=3)
         values = fit.values
     return fit

@@ -12,9 +12,8 @@ from itertools import product
 import cv2
 import numpy as np
 
-from har_nodes.calibration.fitting import Estimate, planar, robust_fit
+from har_nodes.calibration.fitting import Estimate, planar, robust_fit, typical_by
 from har_nodes.calibration.footage import Footage, points_of
-from har_nodes.calibration.walk import typical_by
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND, Array
 from har_nodes.core.shapes import Shape
@@ -57,10 +56,10 @@ def place_by_robot(
     if not moving.any():
         raise InputError(f"the robot hardly moved; {_ADVICE}")
 
-    body = _Body(looks, volume, np.isin(np.arange(len(volume)), owners[moving]))
-    guesses = [body.fit(guess, (0.3, 0.15), 1500) for guess in _vote(looks, paths[:, moving])]
+    fitter = _SkinFitter(looks, volume, np.isin(np.arange(len(volume)), owners[moving]))
+    guesses = [fitter.fit(guess, (0.3, 0.15), 1500) for guess in _vote(looks, paths[:, moving])]
     ranked = sorted(filter(None, guesses), key=lambda each: -each.support)
-    best = ranked and body.fit(ranked[0].values, (0.1, 0.08, 0.08), 8000)
+    best = ranked and fitter.fit(ranked[0].values, (0.1, 0.08, 0.08), 8000)
     if not best or best.shown < 0.3 or best.miss > 0.03:
         raise InputError(
             f"nothing that the cameras saw moves as the robot's volume does; {_ADVICE}"
@@ -138,7 +137,12 @@ class _Match:
     miss: float
 
 
-class _Body:
+def _pose_of(values: Array) -> Array:
+    x, y, z, yaw = values[:4]
+    return planar(x, y, yaw, z)
+
+
+class _SkinFitter:
     """The moving readings of all images, and the shapes that they may lie on."""
 
     def __init__(self, looks: list[_Look], volume: Sequence[Shape], moving: Array) -> None:
@@ -157,9 +161,7 @@ class _Body:
         values = start if len(start) > 4 else mean
         pool = np.arange(0, len(self._points), max(len(self._points) // (5 * most), 1))
         for reach in reaches:
-            gaps = np.array(
-                [self._gaps(values, pool, np.full(len(pool), s)) for s in range(shapes)]
-            )
+            gaps = self._gaps_to_all(values, pool)
             near = np.flatnonzero(np.abs(gaps.min(axis=0)) < reach)
             if len(near) < 100:
                 return None
@@ -174,15 +176,20 @@ class _Body:
                 rounds=5,
             )
             values = fit.values
-        gaps = np.array([self._gaps(values, pool, np.full(len(pool), s)) for s in range(shapes)])
+        gaps = self._gaps_to_all(values, pool)
         on = pool[np.abs(gaps.min(axis=0)) < 0.03]
         shown = len(np.unique(self._look[on])) / len(self._times)
-        estimate = Estimate(planar(*values[[0, 1, 3, 2]]), fit.covariance[:4, :4])
+        estimate = Estimate(_pose_of(values), fit.covariance[:4, :4])
         return _Match(values, estimate, len(on), shown, float(np.median(fit.misses)))
+
+    def _gaps_to_all(self, values: Array, chosen: Array) -> Array:
+        """As `_gaps`, to each shape in turn: (shapes, readings)."""
+        shapes = range(len(self._radii))
+        return np.array([self._gaps(values, chosen, np.full(len(chosen), each)) for each in shapes])
 
     def _gaps(self, values: Array, chosen: Array, shapes: Array) -> Array:
         """Metres from each chosen reading to the skin in its shape; negative beneath it."""
-        points = move(planar(*values[[0, 1, 3, 2]]), self._points[chosen])
+        points = move(_pose_of(values), self._points[chosen])
         into = self._into[self._look[chosen], shapes]
         local = np.einsum("nij,nj->ni", into[:, :3, :3], points) + into[:, :3, 3]
         beyond = np.abs(local) - self._halves[shapes]

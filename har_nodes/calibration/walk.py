@@ -8,10 +8,11 @@ and so is each camera's clock.
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy as np
 
-from har_nodes.calibration.fitting import Estimate, planar, robust_fit
+from har_nodes.calibration.fitting import Estimate, planar, robust_fit, typical_by
 from har_nodes.core.frames import Array
 from har_nodes.core.transforms import invert, move
 
@@ -92,6 +93,15 @@ class _Pairs:
         return _Pairs(*(each[chosen] for each in vars(self).values()))
 
 
+class _Match(NamedTuple):
+    """Pairs that show the same person, and the indices of their two cameras."""
+
+    first: int
+    second: int
+    lag: float  # the seconds between the cameras' clocks that the pairs were made with
+    pairs: _Pairs
+
+
 @dataclass(frozen=True, eq=False)
 class Overlap:
     """How the second of two cameras lies to the first, by their own shared path alone."""
@@ -128,6 +138,7 @@ def place(
     deviation = np.append([(10, 10, 3, _CLOCK)] * len(start), _BUILD_DEVIATION)
 
     def cameras(values: Array) -> list[tuple[Array, float]]:
+        """Each camera's pose and clock."""
         rows = values[: -BUILD.size].reshape(-1, 4)
         return [(np.eye(4), 0.0), *((planar(*row[:3]), row[3]) for row in rows)]
 
@@ -146,10 +157,10 @@ def place(
             lag, between = now[b][1] - now[a][1], invert(now[a][0]) @ now[b][0]
             for pairs in _pairs(walks[names[a]], walks[names[b]], lag):
                 if (close := pairs.close(between)).sum() > 10:
-                    matched.append((a, b, lag, pairs.only(close)))
-        times = np.concatenate([each[3].times for each in matched])
+                    matched.append(_Match(a, b, lag, pairs.only(close)))
+        times = np.concatenate([each.pairs.times for each in matched])
         if round_:  # a head tells more than swinging arms do
-            kinds = np.concatenate([each[3].slices for each in matched])
+            kinds = np.concatenate([each.pairs.slices for each in matched])
             scale = typical_by(kinds, np.linalg.norm(residuals(values), axis=1))
         fit = robust_fit(residuals, values, times, scale, (mean, deviation))
         values = fit.values
@@ -163,15 +174,6 @@ def place(
         )
         for index, name in enumerate(names)
     }
-
-
-def typical_by(kinds: Array, misses: Array) -> Array:
-    """For each miss, the usual size of those of its kind. A few alone are not trusted."""
-    scale = np.empty(len(misses))
-    for kind in np.unique(kinds):
-        own = np.append(misses[kinds == kind], [np.median(misses)] * 20)
-        scale[kinds == kind] = max(1.5 * np.median(own), 0.004)
-    return scale
 
 
 def _chain(shared: Mapping[tuple[str, str], Overlap], reference: str) -> dict[str, Array]:
