@@ -89,7 +89,7 @@ def _mounts(robot: Robot, path: Path, depth_topic: str) -> dict[str, Mount]:
     if depth_topic:
         raise InputError(f"{path}: lists several cameras, so their topics belong in it")
     for mount in robot.cameras:
-        if not mount.at and mount not in robot.sourced_cameras.values():
+        if not mount.at and not mount.has_source:
             raise InputError(f"{path}: camera '{mount.label}' needs a depth_topic or a preset")
     if not robot.sourced_cameras:
         raise InputError(f"{path}: no camera has a depth_topic or a preset")

@@ -8,6 +8,7 @@ from tabulate import tabulate
 
 from har_nodes.cli.options import PATH
 from har_nodes.core.errors import InputError
+from har_nodes.core.names import printable
 from har_nodes.incidents.store import Incident, IncidentStore
 
 MARKS = {True: "true", False: "false", None: ""}
@@ -75,5 +76,5 @@ def _find(store: IncidentStore, name: str) -> Incident:
 
 def _row(incident: Incident) -> tuple[object, ...]:
     when = time.strftime("%a %H:%M", time.localtime(incident.time))
-    reason = "".join(each if each.isprintable() else "?" for each in incident.reason)
+    reason = printable(incident.reason)
     return incident.name, when, incident.trigger, MARKS[incident.mark], incident.size / 1e6, reason

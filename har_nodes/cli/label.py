@@ -10,7 +10,7 @@ import click
 
 from har_nodes.cli.options import PATH, model_option, options_from
 from har_nodes.core.errors import InputError
-from har_nodes.core.names import clean_name
+from har_nodes.core.names import clean_names
 from har_nodes.labelling.label_store import LabelStore
 from har_nodes.labelling.page import LabelPage
 from har_nodes.labelling.player import Player
@@ -54,9 +54,8 @@ def command(
       har label cell/shift.csv.gz --subject 4 --labels weld,carry
     """
     trained, store = load_model(model), LabelStore(recording, dataset)
-    keys = list(filter(None, map(clean_name, labels.split(","))))
     with closing(Player.open(recording, trained, ReadOptions(**options))) as player:
-        page = LabelPage(player, store, subject, keys, trained.labels)
+        page = LabelPage(player, store, subject, clean_names(labels), trained.labels)
         server, url = _serve(page, f"label {store.folder.resolve()} {store.name}", port)
         with server, suppress(KeyboardInterrupt):
             click.echo(url)

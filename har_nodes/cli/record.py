@@ -10,7 +10,7 @@ import click
 
 from har_nodes.cli.options import PATH, options_from
 from har_nodes.core.errors import InputError
-from har_nodes.core.names import clean_name
+from har_nodes.core.names import clean_name, clean_names
 from har_nodes.core.settings import Settings, setting
 from har_nodes.recordings.collector import Collector, SavedTake
 from har_nodes.ros.launch.plan import Pipeline
@@ -50,7 +50,7 @@ def command(dataset: Path, subject: str, labels: str, **options: Any) -> None:
     from har_nodes.ros.runtime.host import Host
 
     takes = TakeSettings.among(options)
-    names = list(dict.fromkeys(filter(None, map(clean_name, labels.split(",")))))
+    names = clean_names(labels)
     if not names or not clean_name(subject):
         raise InputError("--subject and --labels cannot be empty")
     collector = Collector(dataset, clean_name(subject), takes.images)

@@ -55,7 +55,7 @@ def command(target: Path, overwrite: bool, **values: Any) -> None:
 
     TARGET is a skeleton file (.csv, .csv.gz) or a bag (.mcap, .db3, or a folder). With --subjects
     it is a new data set, and --scene lists its activities, such as walk,wave,fall. An earlier
-    simulation is replaced; any other recording only with --overwrite.
+    simulated file is replaced, any other only with --overwrite, and a folder never.
 
     \b
     har simulate demo.csv
@@ -193,20 +193,16 @@ def _label_rows(path: Path, scene: "Scene", rate: float, options: Options) -> li
     from har_nodes.recordings.labels import LabelRow
 
     labels = list(scene.labels())
+    last_frame = scene.duration - 1 / rate
     alone = all(track == 1 for track, _ in labels)
-    return [
-        LabelRow(
-            path.name,
-            f"{_SUBJECT_PREFIX}{options.subject if alone else track}",
-            each.label,
-            start,
-            end,
-            None if alone else track,  # so that any tracker's id will do
-        )
-        for track, each in labels
-        for start, end in [(round(each.start, 3), round(each.end, 3))]
-        if start < min(end, scene.duration - 1 / rate)
-    ]
+    rows = []
+    for track, each in labels:
+        start, end = round(each.start, 3), round(each.end, 3)
+        if start < min(end, last_frame):
+            subject = f"{_SUBJECT_PREFIX}{options.subject if alone else track}"
+            named = None if alone else track  # so that any tracker's id will do
+            rows.append(LabelRow(path.name, subject, each.label, start, end, named))
+    return rows
 
 
 def _write_images(path: Path, scene: "Scene", rate: float, options: Options) -> None:

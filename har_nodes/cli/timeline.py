@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from har_nodes.core.frames import Activity, Danger
+from har_nodes.core.names import printable
 from har_nodes.core.safety_state import Cause, SafetyFrame
 from har_nodes.recordings.tables import RowWriter, as_text, write_table
 
@@ -24,7 +25,7 @@ def label_rows(path: Path | None) -> Iterator[RowWriter | None]:
 
 
 class TimelinePrinter:
-    """One recording's, or one live run's. Times are seconds from its first frame."""
+    """Shows what changes in one recording or live run. Times are seconds from its first frame."""
 
     def __init__(self, recording: str, write: RowWriter | None) -> None:
         self.time = 0.0
@@ -56,6 +57,7 @@ class TimelinePrinter:
     def add_safety(self, time: float, frame: SafetyFrame) -> None:
         """Show the robot's state when it, the cause of a stop or a quarter of its speed changes."""
         self.time = time
+        # A fault's reason may hold a count or a time, whose change is no news.
         fault = frame.cause == Cause.FAULT and re.sub(r"\d", "", frame.reason)
         stopped_by = (frame.cause, fault) if frame.speed_scale == 0 else None
         robot = frame.state, stopped_by, int(frame.speed_scale * 4)
@@ -70,5 +72,4 @@ class TimelinePrinter:
 
 def describe(activity: Activity) -> str:
     level = click.style(_LEVELS[activity.danger], fg=_COLOURS[activity.danger])
-    label = "".join(each if each.isprintable() else "?" for each in activity.label)
-    return f"{label:<14}  {activity.confidence:.2f}  {level}"
+    return f"{printable(activity.label):<14}  {activity.confidence:.2f}  {level}"

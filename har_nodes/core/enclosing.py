@@ -50,6 +50,7 @@ def enclose(points: Array) -> PaddedBox:
     if len(points) > 50:
         points = points[ConvexHull(points, qhull_options="QJ").vertices]
     principal = np.linalg.eigh(np.cov(points.T))[1]
+    # Candidates lie along the given axes or the principal ones, and go from sharp to fully round.
     candidates = []
     for axes in (np.eye(3), principal * np.linalg.det(principal)):
         local, pose = points @ axes, np.eye(4)
@@ -72,6 +73,7 @@ def enclose_mesh(vertices: Array, edges: Array) -> list[PaddedBox]:
     ends, starts, stops = vertices[edges], *along[edges].T
 
     def slab(low: float, high: float) -> Array:
+        """The vertices between two cuts, and the points at which edges cross those."""
         points = [vertices[(low <= along) & (along <= high)]]
         for cut in (low, high):
             crossing = (starts - cut) * (stops - cut) < 0
@@ -81,6 +83,7 @@ def enclose_mesh(vertices: Array, edges: Array) -> list[PaddedBox]:
             )
         return np.concatenate(points)
 
+    # Of the ways to cut it at one or two of its quarter marks, take the least bulky.
     cuts = np.linspace(along.min(), along.max(), 5)
     slabs = {(a, b): slab(cuts[a], cuts[b]) for a in range(4) for b in range(a + 1, 5)}
     pieces = {span: enclose(points) for span, points in slabs.items() if len(points) > 1}

@@ -51,7 +51,9 @@ def read_yaml(path: Path) -> dict[Any, Any]:
         content = yaml.load(path.read_bytes(), Loader)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    except (yaml.YAMLError, RecursionError) as error:
+    except InputError:
+        raise
+    except (yaml.YAMLError, RecursionError, ValueError) as error:  # such as a 13th month
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict | None):
         raise InputError(f"{path}: expected lines of the form 'key: value'")

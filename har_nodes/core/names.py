@@ -11,6 +11,16 @@ def clean_name(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).lower().split())
 
 
+def clean_names(text: str) -> list[str]:
+    """The names in a list such as `Walk, lift,walk`, each once."""
+    return list(dict.fromkeys(filter(None, map(clean_name, text.split(",")))))
+
+
+def printable(text: str) -> str:
+    """Text from a file, with nothing in it that a terminal would take for a command."""
+    return "".join(each if each.isprintable() else "?" for each in text)
+
+
 def meant(name: str, known: Iterable[str]) -> str | None:
     """The other name that `name` looks like a typing slip for, if there is one.
 

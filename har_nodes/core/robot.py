@@ -52,9 +52,14 @@ class Mount(Posed):
         return self.name or self.camera
 
     @property
+    def has_source(self) -> bool:
+        """Whether it says where its images come from."""
+        return bool(self.preset or self.depth_topic)
+
+    @property
     def needs_pose(self) -> bool:
         """Whether /tf or `har calibrate` must place it. With no topics, no `at` is the origin."""
-        return not self.at and bool(self.preset or self.depth_topic or self.color_topic)
+        return not self.at and (self.has_source or bool(self.color_topic))
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,7 @@ class Robot:
     awaited: str = ""  # why that topic has given no volume yet
 
     def __post_init__(self) -> None:
-        self._listed = self.volume
+        self._listed = self.volume  # the file's own shapes, to which each description is added
 
     def describe(self, urdf: str) -> None:
         """Take the text of `urdf_topic`. While it cannot be used, nothing can be placed."""
@@ -160,7 +165,7 @@ class Robot:
     @property
     def sourced_cameras(self) -> dict[str, Mount]:
         """The cameras that say where their images come from, by name. A lone one has no name."""
-        mounts = [each for each in self.cameras if each.preset or each.depth_topic]
+        mounts = [each for each in self.cameras if each.has_source]
         if len(mounts) == 1:
             return {"": mounts[0]}
         return {each.name or re.sub(r"\W", "_", each.camera): each for each in mounts}
@@ -197,7 +202,7 @@ P = TypeVar("P", bound=Posed)
 
 
 def _check_cameras(cameras: tuple[Mount, ...], path: str | Path) -> None:
-    if sum(bool(each.preset or each.depth_topic) for each in cameras) > MAX_CAMERAS:
+    if sum(each.has_source for each in cameras) > MAX_CAMERAS:
         raise InputError(f"{path}: a cell has at most {MAX_CAMERAS} cameras")
     for key, what in (("camera", "frame id"), ("name", "name"), ("depth_topic", "depth_topic")):
         values = [getattr(each, key) for each in cameras if getattr(each, key)]

@@ -30,7 +30,8 @@ class Posed(Settings):
         super().__post_init__()
         if not self.frame:
             raise InputError("frame is missing")
-        at = (0, 0, 0) if self.at == type(self).at else self.at  # a camera's default is empty
+        # A camera's default is empty, and stands for the origin.
+        at = (0, 0, 0) if self.at == type(self).at else self.at
         _check_triple("at", at, -1e4, 1e4)
         if abs(at[2]) > MAX_RANGE or max(map(abs, at)) > _MAX_OFFSET:
             raise InputError(f"at is {list(at)}; give metres, not millimetres")
@@ -102,10 +103,9 @@ class Volume:
         That is exact for boxes. Beside a rounded edge it can say so a little early.
         """
         pairs = np.indices((len(self.radii), len(other.radii))).reshape(2, -1)
-        mine, theirs = (
-            self.poses[pairs[0], :3].swapaxes(1, 2),
-            other.poses[pairs[1], :3].swapaxes(1, 2),
-        )
+        # Each is (pairs, 4, 3): a shape's three axes, and then its centre.
+        mine = self.poses[pairs[0], :3].swapaxes(1, 2)
+        theirs = other.poses[pairs[1], :3].swapaxes(1, 2)
         apart = theirs[:, 3:] - mine[:, 3:]
         edges = np.cross(mine[:, :3, None], theirs[:, None, :3]).reshape(-1, 9, 3)
         axes = np.concatenate([mine[:, :3], theirs[:, :3], edges, apart], axis=1)

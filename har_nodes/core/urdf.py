@@ -141,7 +141,8 @@ def _load_mesh(path: Path) -> tuple[Array, Array]:
 def _find(name: str, folder: Path) -> Path:
     """A package is looked for in the sourced workspaces, and else in and around `folder`."""
     if not name.startswith("package://"):
-        return folder / Path(unquote(name[7:]) if name.startswith("file://") else name).expanduser()
+        plain = unquote(name.removeprefix("file://")) if name.startswith("file://") else name
+        return folder / Path(plain).expanduser()
     package, _, rest = name.removeprefix("package://").partition("/")
     prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
     around = [folder.resolve(), *folder.resolve().parents]
@@ -172,6 +173,7 @@ def _fix_wheels(
             arcs = (_OUTSIDE - 1) * float(np.linalg.norm(points, axis=1).max())  # beyond the chords
             padding = arcs + max(each.content[1] for each in boxes[frame])
             swept = replace(swept, radius=swept.radius + padding, held=None)
+            # An arm's last link may turn without end too, but it sweeps far more than it fills.
             if swept.bulk < 2.5 * sum(each.bulk for each in boxes[frame]):
                 parent, pose = _carrier(joint.parent, joints, where)
                 boxes[parent].append(replace(swept, pose=pose @ _origin(joint) @ swept.pose))

@@ -59,6 +59,7 @@ def recorded_views(path: Path, options: ReadOptions) -> dict[str, View]:
     """What each camera sees in the first frames of a bag, real shadows and all."""
     with Recording(path, options) as recording:
         wirings = {name: recording.wiring(name, SILHOUETTES) for name in recording.cameras}
+        # The tracker alone is run, for the floor that it finds and for its checks of the depth.
         chains = {name: CameraChain(w, stages_for(w)[:1]) for name, w in wirings.items()}
         seen: dict[str, list[Observation]] = {name: [] for name in chains}
         refusal, views = "it has no images", {}

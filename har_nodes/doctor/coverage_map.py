@@ -28,15 +28,8 @@ _FILLS = {
     "the robot": BLUE,
 }
 _CAMERA_COLORS = (
-    "#7b3fb5",
-    "#0b7285",
-    "#a0522d",
-    "#c2255c",
-    "#5c7c0a",
-    "#364fc7",
-    "#862e9c",
-    "#000",
-)
+    "#7b3fb5", "#0b7285", "#a0522d", "#c2255c", "#5c7c0a", "#364fc7", "#862e9c", "#000",
+)  # fmt: skip
 
 
 def draw_map(
@@ -49,6 +42,7 @@ def draw_map(
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"{path}: a map is written as .png, .svg or .pdf")
     x, y, cameras = coverage.x, coverage.y, coverage.seen_low.sum(axis=0)
+    # These go in the order of `_FILLS`, after its first, and each is painted over the last.
     layers = [cameras > 1, coverage.blind(), coverage.blind(upright=True), coverage.solid]
     kinds = np.zeros(cameras.shape, int)
     for kind, layer in enumerate([*layers, coverage.distance == 0], 1):

@@ -18,7 +18,7 @@ from har_nodes.doctor.streams import StreamStatistics
 _PERIOD = SECOND // 5  # between the frames that are decoded; more would delay what is measured
 _LARGE = 1280 * 720
 _DARK = 12  # mean grey level
-_EARLY = ("no camera info", "not registered")
+_PASSING = ("no camera info", "not registered")  # faults that are usual in the first frames
 _OWN_PRESET = "my_camera.yaml"
 
 
@@ -73,7 +73,7 @@ class Examination:
                 stream.describe(report)
         for (role, name), problem in self.assembler.faults.items():
             # What was missing at first and came later is no fault.
-            if name not in _EARLY or name in self.assembler.problems.get(role, ""):
+            if name not in _PASSING or name in self.assembler.problems.get(role, ""):
                 report.problems.append(problem)
         if self._camera:
             self._describe_images(self._camera)

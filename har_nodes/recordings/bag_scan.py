@@ -116,13 +116,14 @@ def _mcap(
         if size > 4 * _MAX_RECORD or (opcode == _MESSAGE and size < 22):
             raise ValueError(f"a record claims {size} bytes")
         if opcode == _MESSAGE:
+            # The 22 bytes are its channel, a counter, and the times of receipt and of sending.
             key, stamp = struct.unpack("<2s4xQ8x", stream.read(22))
             if wanted is not None and connections[key].topic not in wanted:
                 stream.seek(size - 22, SEEK_CUR)
             elif len(data := stream.read(size - 22)) == size - 22:
                 yield connections[key], stamp, data
         elif opcode == _CHUNK:
-            stream.seek(28, SEEK_CUR)
+            stream.seek(28, SEEK_CUR)  # its times, its unpacked size and its checksum
             if compression := _text(stream):
                 yield from _mcap(
                     _unpack(_sized(stream, "<Q")[0], compression), wanted, schemas, connections
@@ -153,7 +154,7 @@ def _ros1_fields(data: bytes) -> dict[bytes, bytes]:
 
 def _ros1(stream: BinaryIO, connections: dict[bytes, Connection]) -> _Found:
     while stream.read(1):
-        stream.seek(-1, 1)
+        stream.seek(-1, SEEK_CUR)
         header = _ros1_fields(_sized(stream)[0])
         data, whole = _sized(stream)
         if header[b"op"] == b"\x05":  # chunk; the one being written has size 0

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from har_nodes.camera.topics import DEPTH
 from har_nodes.core.errors import InputError
@@ -10,19 +9,13 @@ from har_nodes.core.frames import SECOND, SkeletonFrame
 from har_nodes.messages.body_tracking import BodyDecoder, joint_markers
 from har_nodes.messages.frames import SKELETON_ARRAY, decode_skeletons
 from har_nodes.recordings.bag_topics import BagTopics, find_bodies, find_images
-from har_nodes.recordings.bags import Bag, open_bag
+from har_nodes.recordings.bags import Bag
 from har_nodes.recordings.robot_bags import static_transforms
 from har_nodes.skeleton.joint_maps import load_joint_map
 
 
-def read_bodies(path: Path, topics: BagTopics | None = None) -> Iterator[SkeletonFrame]:
-    """The frames of a bag's body tracking, under the tracker's own ids."""
-    with open_bag(path) as bag:
-        yield from bodies_in(bag, topics or BagTopics())
-
-
 def bodies_in(bag: Bag, topics: BagTopics) -> Iterator[SkeletonFrame]:
-    """As `read_bodies`, for a bag that is open."""
+    """The frames of an open bag's body tracking, under the tracker's own ids."""
     return _in_order(_decode(bag, topics))
 
 

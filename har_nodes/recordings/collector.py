@@ -1,11 +1,10 @@
 """Adds takes to a data set, each one safely on disk before the next begins."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import RgbdFrame, SilhouetteFrame, SkeletonFrame
@@ -26,6 +25,31 @@ class SavedTake:
     tracked: float  # the share of the frames in which the person was tracked
 
 
+@dataclass
+class _Heard:
+    """What a take is judged by. Images would fill the memory, so they are not kept."""
+
+    skeletons: list[SkeletonFrame] = field(default_factory=list)
+    silhouettes: list[SilhouetteFrame] = field(default_factory=list)
+    has_images: bool = False
+
+    def note(self, frame: TakeFrame) -> TakeFrame:
+        if isinstance(frame, SkeletonFrame):
+            self.skeletons.append(frame)
+        elif isinstance(frame, SilhouetteFrame):
+            self.silhouettes.append(frame)
+        else:
+            self.has_images = True
+        return frame
+
+    @property
+    def people(self) -> Sequence[SkeletonFrame | SilhouetteFrame]:
+        """The skeletons or, if those show nobody, the silhouettes."""
+        if any(each.tracks for each in self.skeletons):
+            return self.skeletons
+        return self.silhouettes or self.skeletons
+
+
 class Collector:
     def __init__(self, folder: Path, subject: str, images: bool) -> None:
         self._folder, self._subject, self._images = folder, subject, images
@@ -35,18 +59,14 @@ class Collector:
     def add(self, label: str, frames: Iterable[TakeFrame]) -> SavedTake:
         """Store a take and list it. One that is no use is refused, and leaves nothing."""
         path = self._new_path(label)
-        by_type: dict[type, list[TakeFrame]] = {}
-
-        def watched() -> Iterator[Any]:
-            for frame in frames:
-                kept = by_type.setdefault(type(frame), [])
-                if not isinstance(frame, RgbdFrame):  # images would fill the memory
-                    kept.append(frame)
-                yield frame
-
+        heard = _Heard()
         try:
-            (_write_with_images if self._images else record_skeletons)(path, watched())
-            take = self._check(LabelRow(path.name, self._subject, label), by_type)
+            if self._images:
+                _write_with_images(path, map(heard.note, frames))
+            else:
+                noted = map(heard.note, frames)
+                record_skeletons(path, (each for each in noted if isinstance(each, SkeletonFrame)))
+            take = self._check(LabelRow(path.name, self._subject, label), heard)
         except (InputError, OSError):
             path.unlink(missing_ok=True)
             raise
@@ -67,12 +87,10 @@ class Collector:
         listed = {row.recording for row in listed_labels(self._folder)}
         return next(path for path in paths if not path.exists() and path.name not in listed)
 
-    def _check(self, row: LabelRow, by_type: dict[type, list[Any]]) -> SavedTake:
-        if self._images and RgbdFrame not in by_type:
+    def _check(self, row: LabelRow, heard: _Heard) -> SavedTake:
+        if self._images and not heard.has_images:
             raise InputError("no images came on depth/image")
-        skeletons = by_type.pop(SkeletonFrame, [])
-        silhouettes = next(filter(None, by_type.values()), [])
-        frames = skeletons if any(each.tracks for each in skeletons) else silhouettes or skeletons
+        frames = heard.people
         if not frames:
             raise InputError("no frames came on skeletons/raw")
         own = follow(frames, None, "the take", "record one person at a time")

@@ -36,29 +36,25 @@ def is_table(path: Path) -> bool:
     return path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".txt"))
 
 
-def read_skeletons(path: Path, topic: str | None = None) -> Iterator[SkeletonFrame]:
+def read_skeletons(path: Path | str, topic: str | None = None) -> Iterator[SkeletonFrame]:
     """The frames of a skeleton file, or of a bag's `SkeletonArray` topic, as a stream."""
-    path = Path(path)
+    path = Path(path).expanduser()
     return _read_table(path) if is_table(path) else _read_bag(path, topic)
 
 
-def write_skeletons(path: Path, frames: Iterable[SkeletonFrame], confidence: bool = True) -> None:
+def write_skeletons(
+    path: Path | str, frames: Iterable[SkeletonFrame], confidence: bool = True
+) -> None:
     """Write a skeleton file or, by its suffix, a bag. A file may leave out the `confidence`."""
-    path = Path(path)
+    path = Path(path).expanduser()
     if is_table(path):
         names = _VALUES if confidence else _POSITIONS
         with replace_table(path, ["time", "track", *names]) as write:
-            return _write_rows(write, frames, names)
-    if path.suffix not in (".mcap", ".db3", ""):
+            _write_rows(write, frames, names)
+    elif path.suffix in (".mcap", ".db3", ""):
+        _write_bag(path, frames)
+    else:
         raise InputError(f"{path}: use .csv, .csv.gz, .mcap, .db3, or no suffix for a bag folder")
-    from har_nodes.recordings.bags import write_bag
-
-    with write_bag(path) as bag:
-        received = 0
-        for frame in frames:
-            received = max(received + 1, frame.stamp)  # players sort by it, and the order must stay
-            bag.write(SKELETON_TOPIC, received, encode_skeletons(frame, bag.new))
-    return None
 
 
 def record_skeletons(path: Path, frames: Iterable[SkeletonFrame]) -> None:
@@ -73,6 +69,16 @@ def _read_bag(path: Path, topic: str | None) -> Iterator[SkeletonFrame]:
 
     with open_bag(path) as bag:
         yield from skeletons_in(bag, topic)
+
+
+def _write_bag(path: Path, frames: Iterable[SkeletonFrame]) -> None:
+    from har_nodes.recordings.bags import write_bag
+
+    with write_bag(path) as bag:
+        received = 0
+        for frame in frames:
+            received = max(received + 1, frame.stamp)  # players sort by it, and the order must stay
+            bag.write(SKELETON_TOPIC, received, encode_skeletons(frame, bag.new))
 
 
 def _read_table(path: Path) -> Iterator[SkeletonFrame]:

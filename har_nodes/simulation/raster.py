@@ -96,9 +96,8 @@ class Canvas:
         )
         floor = up < room.low[2] + 1e-3
         shade = _shade(np.where(exits == self.depth, lit, -1).max(axis=0))
-        shade[floor & ((np.floor(east / _TILE) + np.floor(north / _TILE)).astype(int) & 1 > 0)] *= (
-            0.95
-        )
+        odd_tile = (np.floor(east / _TILE) + np.floor(north / _TILE)) % 2 == 1
+        shade[floor & odd_tile] *= 0.95
         paint = np.array([_WALL, _FLOOR], np.float32).take(floor, axis=0)
         self.color = (paint * shade[..., None]).astype(np.uint8)
 

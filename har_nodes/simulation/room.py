@@ -114,7 +114,9 @@ def cabinet(at: Spot, facing: float = 0.0) -> Shapes:
     return _placed([Box((0, 0, 1.0), (0.45, 1.0, 2.0), (158, 142, 122))], at, facing)
 
 
-def moved(thing: Callable[[Spot], Shapes], start: Spot, end: Spot, during: Spot) -> Mover:
+def moved(
+    thing: Callable[[Spot], Shapes], start: Spot, end: Spot, during: tuple[float, float]
+) -> Mover:
     """Slide furniture, such as `chair`, from `start` to `end` between two times."""
 
     def shapes(time: float) -> Shapes:

@@ -71,6 +71,7 @@ def test_images_are_stored_with_the_skeletons(ros, camera, tmp_path):
     process = ros.run("har", "record", tmp_path, "--images", *options)
     ros.wait(lambda: any(each.stat().st_size > 2**20 for each in tmp_path.rglob("*.mcap")))
     process.interrupt()
+    assert "1 take added" in process.output, process.output
     [row] = read_labels(tmp_path)
     images = list(read_rgbd(tmp_path / row.recording))
     assert all(frame.depth.any() for frame in images)

@@ -80,3 +80,9 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         draft.write_text("half")
         raise KeyboardInterrupt
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("kept.txt", "old")]
+
+
+def test_an_impossible_date_in_yaml_names_the_file(tmp_path):
+    (tmp_path / "x.yaml").write_text("name: 2026-13-45")
+    with pytest.raises(InputError, match=r"x\.yaml: not valid YAML: month"):
+        read_yaml(tmp_path / "x.yaml")

@@ -8,6 +8,7 @@ import pytest
 
 from har_nodes.incidents.events import LABEL, STATE, STOP, EventWriter, LogEvent
 from har_nodes.incidents.journal import Journal
+from har_nodes.incidents.store import LAST_ROBOT_FILE
 from har_nodes.incidents.totals import Totals
 from support.merged import TwoCameras, at
 
@@ -49,6 +50,12 @@ def test_a_span_counts_the_parts_of_events_that_lie_in_it(har, log):
     page = (log / "report.html").read_text()
     assert "<b>11 min 00 s</b>lost" in page and "&lt;script&gt;" in page
     assert not any(text in page for text in ("4711", "<script", "http", "src="))
+
+
+def test_a_report_needs_no_urdf(har, log):
+    (log / LAST_ROBOT_FILE).write_text("urdf: elsewhere.urdf")
+    assert "the plan does not show the robot" in har("report", log, cwd=log).stderr
+    assert "Where stops begin" in (log / "report.html").read_text()
 
 
 @pytest.mark.parametrize("then", ["stop", "latch"])

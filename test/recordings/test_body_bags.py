@@ -4,8 +4,8 @@ import pytest
 from har_nodes.core.errors import InputError
 from har_nodes.core.joints import Joint
 from har_nodes.recordings.bag_topics import BagTopics
-from har_nodes.recordings.bags import BagWriter, write_bag
-from har_nodes.recordings.body_bags import read_bodies
+from har_nodes.recordings.bags import BagWriter, open_bag, write_bag
+from har_nodes.recordings.body_bags import bodies_in
 from har_nodes.recordings.skeleton_files import read_skeletons
 from har_nodes.safety.person import measurements
 from support.cameras import DRIVERS, PERIOD, START, bodies, transform
@@ -14,6 +14,11 @@ new = BagWriter.new
 #: Each joint's x is its number in the Azure Kinect Body Tracking SDK.
 JOINTS = np.array([(n, 0.5, 2.0) for n in range(32)])
 OURS = [0, 1, 3, 26, 5, 6, 7, 8, 12, 13, 14, 15, 18, 19, 20, 21, 22, 23, 24, 25]
+
+
+def read_bodies(path, topics=None):
+    with open_bag(path) as bag:
+        yield from bodies_in(bag, topics or BagTopics())
 
 
 def record(path, people, lag=0, depth=True, late=0):

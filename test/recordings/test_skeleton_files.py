@@ -117,3 +117,10 @@ def test_damage_gives_frames_or_a_clear_error(tmp_path_factory, data):
         assert all(frame.positions.shape[1:] == (20, 3) for frame in read_skeletons(path))
     except InputError as error:
         assert str(path) in str(error)
+
+
+def test_a_path_may_begin_in_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    write_skeletons("~/a.csv", [SkeletonFrame.of(7, (), [])])
+    assert [frame.stamp for frame in read_skeletons("~/a.csv")] == [7]
+    assert (tmp_path / "a.csv").exists()

@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import jinja2
-
 from har_nodes.cli import summary
 from har_nodes.cli.evaluation_report import plots
+from har_nodes.cli.templates import templates_in
 from har_nodes.core.files import atomic
 from har_nodes.core.frames import UNKNOWN
 from har_nodes.recognition.evaluation import Evaluation
@@ -21,13 +20,7 @@ def write_report(
 ) -> None:
     """Write the page for one evaluation, or for several with the settings that tell them apart."""
     named = {", ".join(f"{k} {v}" for k, v in settings.items()): run for settings, run in runs}
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = templates_in(Path(__file__).parent)
     templates.filters["format"] = format
     templates.globals.update(summary=summary, plots=plots, zip=zip, UNKNOWN=UNKNOWN)
     templates.globals.update(GRID_RATE=GRID_RATE, MAX_TIMELINES=MAX_TIMELINES)

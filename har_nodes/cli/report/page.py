@@ -1,19 +1,23 @@
 """Writes a span's totals as one page that runs no script, and as a table."""
 
+import logging
 import math
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import jinja2
 import numpy as np
 
+from har_nodes.cli.templates import templates_in
+from har_nodes.core.errors import InputError
 from har_nodes.core.files import atomic
 from har_nodes.core.robot import read_robot
 from har_nodes.core.shapes import Volume
 from har_nodes.incidents.totals import GRID, Totals
 from har_nodes.recordings.tables import as_text, replace_table
+
+log = logging.getLogger(__name__)
 
 COLUMNS = ("table", "name", "zone", "x", "y", "count", "seconds", "lost_seconds")
 CAUSES = {
@@ -54,13 +58,7 @@ def duration(seconds: float) -> str:
 
 
 def write_page(path: Path, totals: Totals, robot_file: Path) -> None:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = templates_in(Path(__file__).parent)
     templates.filters.update(clock=clock, duration=duration)
     footprints = list(_footprints(robot_file))
     page = templates.get_template("page.html").render(
@@ -105,7 +103,11 @@ def _cell(value: str | float) -> str | float:
 
 def _footprints(robot_file: Path) -> Iterator[Footprint]:
     """The parts of the robot that stay put in the fixed frame."""
-    robot = read_robot(robot_file if robot_file.exists() else "")
+    try:
+        robot = read_robot(robot_file if robot_file.exists() else "")
+    except InputError as error:  # its URDF may be on another machine, and the figures need none
+        log.warning("the plan does not show the robot: %s", error)
+        return
     fixed = robot.motion.fixed_frame or "world"
     for shape in (each for each in robot.volume if each.frame == fixed):
         low, high = Volume.of((shape,), robot.transforms(), fixed, 0).extent(np.eye(3)[:2])

@@ -26,7 +26,7 @@ def read(folder: Path) -> Iterator[ImportedRecording]:
     for path, numbers in find(folder, pattern, "a01_s01_e01_skeleton.txt"):
         with parsing(path):
             values = np.array(path.read_text().split(), float)
-            frames, at = [], 2
+            frames, at = [], 2  # the file begins with the counts of frames and of joints
             for _ in range(int(values[0])):
                 # Each joint has a row in metres and one in pixels. A second skeleton may follow.
                 rows = int(values[at])
