@@ -1,4 +1,4 @@
-"""One thin file a node. The only package that imports rclpy."""
+"""The nodes, and all else that needs ROS. No other package imports rclpy."""
 
 import os
 

@@ -20,6 +20,7 @@ _REPEAT = 0.5  # seconds between repeats of a limit, which the pendant or a rest
 _DASHBOARD_TIMEOUT = 60.0  # seconds: the driver waits 30 for the state, and 20 for the robot
 _STATE_WAIT = 0.8  # seconds to wait for the program's state, before pausing without it
 _DISCOVERY = 2.5  # seconds to wait once the dashboard is found: DDS can lose a first reply
+_PRESS_PLAY = "the program was paused while its state was not known; press play on the pendant"
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Dashboard:
         self.awaits_operator = False
         self._state_before_pause = ""  # empty if it is not known
         self._next_query = 0.0
-        self._last_absent = time.monotonic()
+        self._last_absent = time.monotonic()  # when the dashboard was last not there
         self._pause_anyway = math.inf  # when to stop waiting for the state
 
     @property
@@ -69,6 +70,7 @@ class Dashboard:
         return self._paused_by_us or any(each.busy for each in self._commands)
 
     def update(self, halt: bool) -> None:
+        """Ask for the program's state when that is due; `_on_state` then pauses or resumes it."""
         now = time.monotonic()
         if halt != self._halt:
             self._halt, self._next_query, self._pause_anyway = halt, now, now + _STATE_WAIT
@@ -151,8 +153,8 @@ class UniversalRobots(Adapter):
 
     @property
     def problem(self) -> str:
-        waiting = "the program was paused while its state was not known; press play on the pendant"
-        return "; ".join(filter(None, (super().problem, waiting * self._dashboard.awaits_operator)))
+        waiting = _PRESS_PLAY if self._dashboard.awaits_operator else ""
+        return "; ".join(filter(None, (super().problem, waiting)))
 
     def _on_slider(self, request: Any, _: object, success: bool) -> None:
         if success:

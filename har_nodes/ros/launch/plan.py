@@ -163,15 +163,17 @@ def _downstream(pipeline: Pipeline, cameras: Mapping[str, Streams]) -> list[Node
     """The nodes after the cameras' bridges: those that have a share in a chain, and the cell's."""
     # The model is loaded here too, so that a bad file ends the launch and not just one node.
     model = load_model(pipeline.model or pipeline.parameters(CLASSIFIER).get("model"))
-    input = model.recipe.input
-    if input != SKELETONS and not all(streams.depth for streams in cameras.values()):
+    takes = model.recipe.input
+    if takes != SKELETONS and not all(streams.depth for streams in cameras.values()):
         raise InputError(f"{pipeline.model} takes silhouettes, which need a depth camera or bag")
-    wirings = {name: Wiring(streams, pipeline, input) for name, streams in cameras.items()}
+    wirings = {name: Wiring(streams, pipeline, takes) for name, streams in cameras.items()}
     nodes = []
     for name, wiring in wirings.items():
         for node in dict.fromkeys(stage.node for stage in stages_for(wiring)):
-            own = {"need_descriptors": wiring.has_descriptors} if node == CLASSIFIER else {}
-            nodes += [_spec(node, pipeline, name, **own)] if node != BRIDGE else []
+            if node == CLASSIFIER:
+                nodes.append(_spec(node, pipeline, name, need_descriptors=wiring.has_descriptors))
+            elif node != BRIDGE:
+                nodes.append(_spec(node, pipeline, name))
     if pipeline.supervisor:
         nodes.append(_spec(SUPERVISOR, pipeline, "", sources=sources_for(wirings)))
         rulebook = Rulebook.of(read_robot(pipeline.robot_file), pipeline.robot_file)
@@ -186,8 +188,8 @@ def _downstream(pipeline: Pipeline, cameras: Mapping[str, Streams]) -> list[Node
     return nodes
 
 
-def _spec(executable: str, pipeline: Pipeline, name: str, /, **parameters: Any) -> NodeSpec:
+def _spec(executable: str, pipeline: Pipeline, camera: str, /, **parameters: Any) -> NodeSpec:
     """A node with its share of the launch arguments. Those left alone are the parameter file's."""
     given = {key: getattr(pipeline, key) for key in (*_SHARED.get(executable, ()), "use_sim_time")}
     changed = {key: value for key, value in given.items() if value != getattr(Pipeline, key)}
-    return NodeSpec(executable, changed | parameters, name)
+    return NodeSpec(executable, changed | parameters, camera)

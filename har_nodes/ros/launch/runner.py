@@ -51,7 +51,7 @@ def hosted(
     pipeline: Pipeline, nodes: list[NodeSpec], apart: Collection[str], quiet: bool = False
 ) -> Iterator[Host]:
     """A host with the pipeline's nodes, ready to `run`. Those `apart` get a process each."""
-    level = ["--log-level", "fatal"] * quiet
+    level = ["--log-level", "fatal"] if quiet else []
     arguments = pipeline.ros_arguments() + level
     children = {
         spec.name: _start(spec, pipeline.ros_arguments(spec.camera) + level)

@@ -30,7 +30,8 @@ class _Calibrator(HarNode):
         robot: Robot,
         mounts: dict[str, Mount],
         seconds: float,
-        choices: dict[str, Any],
+        depth_topic: str,
+        depth_unit: float,
         **options: Any,
     ) -> None:
         super().__init__(**options)
@@ -40,9 +41,9 @@ class _Calibrator(HarNode):
         for name, mount in mounts.items():
             preset = load_preset(mount.preset or GENERIC)
             preset = replace(preset, color_topic=NONE, body_topic=NONE)
-            if topic := choices["depth_topic"] or mount.depth_topic:
+            if topic := depth_topic or mount.depth_topic:
                 preset = replace(preset, depth_topic=topic, depth_info_topic="")
-            unit = choices["depth_unit"] or preset.depth_unit
+            unit = depth_unit or preset.depth_unit
             assembler = Assembler(preset.topics, self.collector.transforms, depth_unit=unit)
             take = partial(self.collector.add, name)
             self._cameras[mount.label] = CameraInput(self, assembler, take, newest=True), assembler
@@ -59,19 +60,25 @@ class _Calibrator(HarNode):
         if not self._announced and all(each.stills for each in self.collector.footage.values()):
             self._announced = True
             print(f"Walk now, for {self._seconds:g} s; Ctrl-C ends it early.", file=sys.stderr)
-        if (
-            self.collector.seconds > self._seconds
-            or now - self._began > 3 * self._seconds + _PATIENCE
-        ):
+        # The footage is measured by its stamps, which a stuck camera would never advance.
+        overdue = now - self._began > 3 * self._seconds + _PATIENCE
+        if self.collector.seconds > self._seconds or overdue:
             self.host.finish()
 
 
 def watch(
-    robot: Robot, mounts: dict[str, Mount], seconds: float, **choices: Any
+    robot: Robot, mounts: dict[str, Mount], seconds: float, depth_topic: str, depth_unit: float
 ) -> FootageCollector:
-    """`choices` are a `depth_topic` and a `depth_unit` that take the place of the robot file's."""
+    """A `depth_topic` or a `depth_unit` that is set takes the place of the robot file's."""
     receive_images_over_udp()
     host = Host([])
-    node = host.add(_Calibrator, robot=robot, mounts=mounts, seconds=seconds, choices=choices)
+    node = host.add(
+        _Calibrator,
+        robot=robot,
+        mounts=mounts,
+        seconds=seconds,
+        depth_topic=depth_topic,
+        depth_unit=depth_unit,
+    )
     host.run()
     return node.collector

@@ -49,11 +49,11 @@ class _Doctor(Node):
         super().__init__("har_doctor", start_parameter_services=False)
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
-        self._there: dict[str, str] = {}
+        self._published: dict[str, str] = {}  # the type of each camera topic that is published
         self._samples: dict[str, Any] = {}
 
     def of_type(self, *kinds: str) -> list[str]:
-        return sorted(name for name in self._samples if self._there[name] in kinds)
+        return sorted(name for name in self._samples if self._published[name] in kinds)
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]:
         return ((topic, 0, self._samples[topic]) for topic in topics)
@@ -62,7 +62,7 @@ class _Doctor(Node):
         listen_description(self, mounting.robot)
         listen_transforms(self, mounting.transforms)
         self._discover()
-        preset = best_preset(self._there)
+        preset = best_preset(self._published)
         topics = self._choose(choice, preset)
         if not topics:
             return self._no_camera()
@@ -81,10 +81,8 @@ class _Doctor(Node):
         self._spin(seconds if heard else 0)
         for role, stream in examination.streams.items():
             offers = self.get_publishers_info_by_topic(stream.topic)
-            lossy = ReliabilityPolicy.BEST_EFFORT in [
-                each.qos_profile.reliability for each in offers
-            ]
-            stream.qos = "best effort" if lossy else "reliable"
+            kinds = {each.qos_profile.reliability for each in offers}
+            stream.qos = "best effort" if ReliabilityPolicy.BEST_EFFORT in kinds else "reliable"
             if role not in heard:
                 examination.report.problems.append(why_silent(self, feeds[role]))
         report = examination.finish()
@@ -100,14 +98,14 @@ class _Doctor(Node):
         kinds = (IMAGE, COMPRESSED_IMAGE, CAMERA_INFO, MARKER_ARRAY, SKELETON_ARRAY)
         self._spin(_PATIENCE, lambda: bool(published(self, *kinds)))
         deadline = time.monotonic() + _PATIENCE
-        while (now := published(self, *kinds)) != self._there and time.monotonic() < deadline:
-            self._there = now
+        while (now := published(self, *kinds)) != self._published and time.monotonic() < deadline:
+            self._published = now
             self._spin(_SETTLED)
 
     def _choose(self, choice: BagTopics, preset: str | None) -> dict[str, str]:
         """The topics of a preset that fits; or else those that one image of each points to."""
         topics = load_preset(preset).topics if preset else {}
-        streams = set(map(base_topic, self._there))
+        streams = set(map(base_topic, self._published))
         images = [topics[role] for role in topics.keys() & {DEPTH, COLOR}]
         if not images or not streams.issuperset(images) or choice.depth_topic or choice.color_topic:
             self._sample()
@@ -115,11 +113,11 @@ class _Doctor(Node):
             topics = find_images(self, choice) | body
             if preset and DEPTH not in topics and not choice.depth_topic:  # it is there, but silent
                 topics |= {role: load_preset(preset).topics[role] for role in (DEPTH, DEPTH_INFO)}
-        markers = [name for name, kind in self._there.items() if kind == MARKER_ARRAY]
+        markers = [name for name, kind in self._published.items() if kind == MARKER_ARRAY]
         named = [topics.pop(BODY)] if BODY in topics else []
         if bodies := pick(self, BODY, choice.body_topic, named, markers):
             topics[BODY] = bodies
-        if COLOR_INFO in topics and topics[COLOR_INFO] not in self._there:
+        if COLOR_INFO in topics and topics[COLOR_INFO] not in self._published:
             del topics[COLOR_INFO]
         return topics
 
@@ -130,9 +128,9 @@ class _Doctor(Node):
         # Asking for a compressed copy makes the driver compress, and our own output is no camera.
         feeds = [
             Feed(self, kind, name, partial(take, name))
-            for name, kind in self._there.items()
+            for name, kind in self._published.items()
             if kind in (IMAGE, COMPRESSED_IMAGE, CAMERA_INFO)
-            and (base_topic(name) == name or base_topic(name) not in self._there)
+            and (base_topic(name) == name or base_topic(name) not in self._published)
             and not self._is_ours(name)
         ]
         self._spin(_PATIENCE, lambda: len(self._samples) == len(feeds))
@@ -144,21 +142,24 @@ class _Doctor(Node):
         return topic.endswith(tuple(TOPICS.values())) and senders <= {"kinect_bridge", "replay"}
 
     def _no_camera(self) -> Findings:
-        if skeletons := [name for name, kind in self._there.items() if kind == SKELETON_ARRAY]:
+        if skeletons := [name for name, kind in self._published.items() if kind == SKELETON_ARRAY]:
             launch = ("Launch", "ros2 launch rgbd_har skeletons.launch.py")
             return Findings(facts=[("skeletons", ", ".join(skeletons))], next_steps=[launch])
-        found = f"only {', '.join(self._there)}" if self._there else "no camera topics at all"
+        names = ", ".join(self._published)
+        found = f"only {names}" if names else "no camera topics at all"
         domain = self.context.get_domain_id()
         report = Findings(problems=[f"no depth images in ROS domain {domain}: {found}"])
-        if not self._there:
+        if not self._published:
             report.problems[0] += "; is the driver running, with the same ROS_DOMAIN_ID?"
-        for topic in self._there:
+        for topic in self._published:
             self._suggest_start(report, topic, None)
         return report
 
     def _suggest_start(self, report: Findings, color: str, fitting: str | None) -> None:
         """A known driver's colour without its depth means that it was started another way."""
-        for name in () if fitting else shipped("cameras"):
+        if fitting:
+            return
+        for name in shipped("cameras"):
             preset = load_preset(name)
             if preset.start and preset.color_topic == base_topic(color):
                 report.next_steps.append((f"For camera:={name}, start the driver so", preset.start))

@@ -17,12 +17,9 @@ from rcl_interfaces.msg import Log
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_srvs.srv import Trigger
 
-from har_nodes.camera.assembler import Assembler
-from har_nodes.camera.topics import COLOR
 from har_nodes.core.frames import SECOND, RgbdFrame
 from har_nodes.core.safety_state import Cause, SafetyFrame, State, without_figures
 from har_nodes.core.settings import setting
-from har_nodes.core.transforms import Transforms
 from har_nodes.incidents import events
 from har_nodes.incidents.background_writer import BackgroundWriter
 from har_nodes.incidents.cell_files import setup_files
@@ -39,7 +36,7 @@ from har_nodes.ros.runtime.node import HarNode, spin
 from har_nodes.ros.runtime.running_model import RunningModel
 from har_nodes.ros.topics.base import RAW_SKELETONS, Channel, message_type
 from har_nodes.ros.topics.people import PEOPLE
-from har_nodes.ros.topics.rgbd import TOPICS
+from har_nodes.ros.topics.rgbd import rgbd_assembler
 from har_nodes.ros.topics.safety import SAFETY
 from har_nodes.ros.topics.silhouettes import SILHOUETTES
 from har_nodes.safety.empty_cell import EmptyView
@@ -127,8 +124,6 @@ class IncidentRecorderNode(HarNode):
             self._hear(RAW_SKELETONS, prefix + kind, partial(recorder.skeletons, camera))
         elif kind == SILHOUETTES.topic:
             self._hear(SILHOUETTES, prefix + kind, partial(recorder.silhouettes, camera))
-            roles = [role for role in TOPICS if self.settings.color or role != COLOR]
-            topics = {role: self.resolve_topic_name(prefix + TOPICS[role]) for role in roles}
 
             def keep(frame: RgbdFrame) -> None:
                 now = time.monotonic()
@@ -136,7 +131,7 @@ class IncidentRecorderNode(HarNode):
                     age = (self.get_clock().now().nanoseconds - frame.stamp) / SECOND
                     self.health.count(age, time.monotonic() - now)
 
-            CameraInput(self, Assembler(topics, Transforms()), keep, newest=False)
+            CameraInput(self, rgbd_assembler(self, self.settings.color, prefix), keep, newest=False)
 
     def _hear_transforms(self) -> None:
         kind, take = message_type(TRANSFORMS), self._recorder.transforms
@@ -153,7 +148,8 @@ class IncidentRecorderNode(HarNode):
         for node, status, values in reports_in(message, self.get_namespace()):
             if node == SUPERVISOR:
                 self._state_dir = values.get("state_dir", "")
-            error = without_figures(status.message) * (status.level == DiagnosticStatus.ERROR)
+            failing = status.level == DiagnosticStatus.ERROR
+            error = without_figures(status.message) if failing else ""
             if error and error != self._errors.get(node):
                 self._journal.note(now, events.FAULT, node, status.message)
             self._errors[node] = error

@@ -22,7 +22,7 @@ from har_nodes.camera.topics import (
     MARKER_ARRAY,
 )
 from har_nodes.core.errors import InputError
-from har_nodes.core.frames import Camera, RgbdFrame, SkeletonFrame
+from har_nodes.core.frames import SECOND, Camera, RgbdFrame, SkeletonFrame
 from har_nodes.core.settings import Settings, setting
 from har_nodes.core.transforms import Transforms
 from har_nodes.messages.body_tracking import BodyDecoder
@@ -32,7 +32,7 @@ from har_nodes.ros.runtime.node import HarNode, spin
 from har_nodes.ros.runtime.tf import listen_transforms
 from har_nodes.ros.runtime.topic_diagnosis import published, why_silent
 from har_nodes.ros.topics.base import RAW_SKELETONS
-from har_nodes.ros.topics.rgbd import advertise_rgbd
+from har_nodes.ros.topics.rgbd import RgbdOutput
 from har_nodes.ros.topics.silhouettes import SILHOUETTES
 from har_nodes.skeleton.body_ids import BodyIds
 from har_nodes.skeleton.joint_maps import load_joint_map
@@ -81,7 +81,7 @@ class KinectBridge(HarNode):
             except InvalidTopicNameException:
                 raise InputError(f"{role}_topic: '{topic}' is not a valid topic name") from None
         self._transforms = Transforms()
-        self._send = advertise_rgbd(self)
+        self._send = RgbdOutput(self)
         self._camera: Camera | None = None
         self._bodies: BodyDecoder | None = None
         if BODY in self._topics:
@@ -140,7 +140,7 @@ class KinectBridge(HarNode):
 
     def _publish(self, role: str, send: Callable[[F], object], frame: F) -> None:
         began = time.monotonic()
-        age = (self.get_clock().now().nanoseconds - frame.stamp) / 1e9
+        age = (self.get_clock().now().nanoseconds - frame.stamp) / SECOND
         send(frame)
         if role == DEPTH or DEPTH not in self._topics:
             self.health.count(age, time.monotonic() - began)

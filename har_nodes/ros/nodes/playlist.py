@@ -8,6 +8,7 @@ from typing import Any
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
+from har_nodes.camera.topics import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, MARKER_ARRAY
 from har_nodes.core.observation import Observation
 from har_nodes.offline.recording import RecordedTransforms, Recording
 from har_nodes.pipeline.cell import prefix
@@ -15,24 +16,20 @@ from har_nodes.recordings.robot_bags import TRANSFORMS
 from har_nodes.ros.runtime.node import HarNode, Output
 from har_nodes.ros.runtime.tf import TF_TOPIC
 from har_nodes.ros.topics.base import RAW_SKELETONS, message_type, new
-from har_nodes.ros.topics.rgbd import advertise_rgbd
+from har_nodes.ros.topics.rgbd import RgbdOutput
 from har_nodes.ros.topics.silhouettes import SILHOUETTES
 from har_nodes.skeleton.body_ids import BodyIds
 
+_IMAGES = (IMAGE, COMPRESSED_IMAGE)
 #: All that is ever played as recorded. A bag's commands, such as /cmd_vel, never are.
-_CAMERA = (
-    "sensor_msgs/msg/Image",
-    "sensor_msgs/msg/CompressedImage",
-    "sensor_msgs/msg/CameraInfo",
-    "visualization_msgs/msg/MarkerArray",
-)
+_CAMERA = (*_IMAGES, CAMERA_INFO, MARKER_ARRAY)
 
 
 @dataclass(frozen=True)
 class Cue:
     time: int | None  # None for at once
     send: Callable[[int], object]  # takes the stamp that a frame is to have
-    frame: bool = False
+    frame: bool = False  # it is an image or a set of skeletons, not a transform or camera info
     labelled: bool = False  # labels with this stamp will follow
     camera: str = ""
 
@@ -46,9 +43,10 @@ class Playlist:
         self._as_recorded = self.images and not decode
         self._outputs: dict[tuple[str, str], Output] = {}
         self._ids = {name: BodyIds() for name in recording.cameras}
-        for name, camera in () if self._as_recorded else recording.cameras.items():
+        decoded = {} if self._as_recorded else recording.cameras
+        for name, camera in decoded.items():
             if camera.streams.depth:
-                self._outputs[name, "rgbd"] = advertise_rgbd(node, prefix(name))
+                self._outputs[name, "rgbd"] = RgbdOutput(node, prefix(name))
             if camera.streams.skeletons:
                 topic = prefix(name) + RAW_SKELETONS.topic
                 self._outputs[name, "bodies"] = node.advertise(RAW_SKELETONS, topic)
@@ -80,7 +78,7 @@ class Playlist:
         if self._as_recorded and (bag := self._recording.bag):
             for name, time, message in bag.messages(self._publishers):
                 send = partial(self._publish, name, message)
-                yield Cue(time, send, frame=bag.topics[name].type in _CAMERA[:2])
+                yield Cue(time, send, frame=bag.topics[name].type in _IMAGES)
             return
         for event in self._recording.events():
             if isinstance(event, RecordedTransforms):
@@ -88,7 +86,8 @@ class Playlist:
                 continue
             has_skeletons = self._recording.cameras[event.camera].streams.skeletons
             labelled = event.bodies is not None or not has_skeletons
-            yield Cue(event.stamp, partial(self._send, event), True, labelled, event.camera)
+            send = partial(self._send, event)
+            yield Cue(event.stamp, send, frame=True, labelled=labelled, camera=event.camera)
 
     def _send(self, event: Observation, stamp: int) -> None:
         if event.bodies is not None:

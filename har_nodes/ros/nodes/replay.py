@@ -22,6 +22,7 @@ from har_nodes.ros.runtime.node import HarNode, spin
 from har_nodes.ros.topics.base import ACTIVITIES, DESCRIPTORS, FRAME_DONE, SKELETONS, new
 
 _SETTLE = 0.5  # seconds for the other nodes to find one another, once we have found them
+_PATIENCE = 5.0  # seconds before it says whom it is waiting for
 _TICK = 0.01  # seconds between messages on /clock
 _LONGEST_PAUSE = 10 * SECOND  # a longer gap in the stamps is a clock that jumped
 
@@ -75,8 +76,10 @@ class Replay(HarNode):
         # Labels made in this process are out by the time that a frame is sent.
         topics = {name: prefix(name) + ACTIVITIES.topic for name in self._recording.cameras}
         self._remote = not all(self.host.makes(self.resolve_topic_name(t)) for t in topics.values())
-        for name, topic in topics.items() if self.settings.lock_step and self._remote else ():
-            self.create_subscription(ACTIVITIES.message_type, topic, partial(self._hear, name), 10)
+        if self.settings.lock_step and self._remote:
+            for name, topic in topics.items():
+                hear = partial(self._hear, name)
+                self.create_subscription(ACTIVITIES.message_type, topic, hear, 10)
         super().connect()
         self._player.start()
 
@@ -103,13 +106,17 @@ class Replay(HarNode):
             self.host.finish(error)
 
     def _sleep(self, seconds: float) -> None:
-        if self.host.finished.wait(max(seconds, 0)):
+        self.host.finished.wait(max(seconds, 0))
+        self._raise_if_stopped()
+
+    def _raise_if_stopped(self) -> None:
+        if self.host.finished.is_set():
             raise _Stopped
 
     def _wait_for_listeners(self) -> None:
         began = time.monotonic()
         while missing := list(self._missing()):
-            if time.monotonic() - began > 5:
+            if time.monotonic() - began > _PATIENCE:
                 self.health.report("waiting", f"waiting for {', '.join(missing)}", error=False)
             self._sleep(0.05)
         self.health.clear("waiting")
@@ -162,7 +169,7 @@ class Replay(HarNode):
             if awaited and (cue.camera, stamp) != answered:
                 answered = cue.camera, stamp
                 self._wait_for_labels(*answered)
-        self._sleep(0)
+        self._raise_if_stopped()
 
     def _pause(self, due: float, until: int) -> None:
         while self._ticks and (left := due - time.monotonic()) > _TICK:
@@ -193,8 +200,8 @@ class Replay(HarNode):
         self._answered.clear()
         self.host.executor.create_task(run)
         while not done.wait(0.1):
-            self._sleep(0)
-        self._sleep(0)
+            self._raise_if_stopped()
+        self._raise_if_stopped()
 
     def _wait_for_labels(self, camera: str, stamp: int) -> None:
         deadline = time.monotonic() + self.settings.timeout
@@ -206,7 +213,7 @@ class Replay(HarNode):
                 return
             self._answered.wait(0.1)
             self._answered.clear()
-            self._sleep(0)
+            self._raise_if_stopped()
         self.health.clear("labels")
 
 

@@ -1,4 +1,4 @@
-"""The topics that carry frames: each one's name, message type and conversion."""
+"""What a `Channel` is, those of the skeleton chain, and how an rclpy message is made."""
 
 from array import array
 from collections.abc import Callable
@@ -35,6 +35,8 @@ _TYPECODES = {
 
 @dataclass(frozen=True)
 class Channel(Generic[T]):
+    """A topic, and how its frames of type `T` become messages and back."""
+
     topic: str
     message_type: Any
     encode: Callable[[T, frames.New], Any]
@@ -68,6 +70,7 @@ def message_type(name: str) -> Any:
 
 @cache
 def _number_lists(name: str) -> list[tuple[str, str]]:
+    """The fields of that type that are lists of numbers, each with its `array` type code."""
     kinds = {f"sequence<{kind}>": code for kind, code in _TYPECODES.items()}
     fields = message_type(name).get_fields_and_field_types()
     return [(field, kinds[kind]) for field, kind in fields.items() if kind in kinds]

@@ -26,14 +26,14 @@ def encode_markers(drawing: tuple[Sketch, str], new: New) -> Any:
 
     def add(layer: str, kind: str, color: str, size: float, points: Any, text: str) -> None:
         red, green, blue = (value / 255 for value in bytes.fromhex(color[1:]))
+        # RViz warns of a scale that the marker's type does not use.
+        x, y, z = {"lines": (size, 0.0, 0.0), "dots": (size,) * 3, "text": (0.0, 0.0, size)}[kind]
         marker = Marker(
             header=header,
             ns=layer,
             id=counts[layer],
             type=_TYPES[kind],
-            scale=Vector3(
-                x=size * (kind != "text"), y=size * (kind == "dots"), z=size * (kind != "lines")
-            ),
+            scale=Vector3(x=x, y=y, z=z),
             color=ColorRGBA(r=red, g=green, b=blue, a=1.0),
             lifetime=Duration(sec=2),  # what a dead node drew must not stay
             text=text,

@@ -43,8 +43,11 @@ class RgbdOutput(Output):
         super().__call__(frame)
 
 
-def advertise_rgbd(node: HarNode, prefix: str = "") -> RgbdOutput:
-    return RgbdOutput(node, prefix)
+def rgbd_assembler(node: HarNode, color: bool, prefix: str = "") -> Assembler:
+    """What joins the topics of an `RgbdOutput` into frames again."""
+    roles = [role for role in TOPICS if color or role != COLOR]
+    topics = {role: node.resolve_topic_name(prefix + TOPICS[role]) for role in roles}
+    return Assembler(topics, Transforms())
 
 
 def listen_rgbd(
@@ -62,8 +65,6 @@ def listen_rgbd(
     """
 
     def subscribe(handle: Callable[[Any], object]) -> None:
-        roles = [role for role in TOPICS if color or role != COLOR]
-        topics = {role: node.resolve_topic_name(TOPICS[role]) for role in roles}
-        CameraInput(node, Assembler(topics, Transforms()), handle, newest, wanted=wanted)
+        CameraInput(node, rgbd_assembler(node, color), handle, newest, wanted=wanted)
 
     node.listen_with(_FRAMES.topic, callback, subscribe, optional)
