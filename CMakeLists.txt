@@ -11,6 +11,8 @@ foreach(package ${interfaces})
 endforeach()
 file(GLOB messages RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg)
 rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES ${interfaces})
+# -DCMAKE_UNITY_BUILD=ON halves the build, but the files of this one target repeat their names.
+set_target_properties(${PROJECT_NAME}__rosidl_generator_c PROPERTIES UNITY_BUILD OFF)
 
 # The Python package carries its own copy of config/ and msg/, as it does when pip installs it.
 ament_python_install_package(har_nodes)

@@ -4,19 +4,20 @@ PYTHON ?= python3
 export HAR_ENV ?= .venv
 ENV := $(CURDIR)/$(HAR_ENV)
 RUN := source env.sh &&
+PIP := "$(ENV)/bin/python" -m pip install --quiet
 
 ifdef ROS_DISTRO
-# A sourced ROS brings rclpy, and rosdep the libraries, so only what it may lack is added.
+# A sourced ROS brings rclpy, and rosdep most libraries. The rest are added as they are on a robot.
 VENV_FLAGS ?= --system-site-packages
-PACKAGES ?= rosbags pymodbus hypothesis psutil pytest pytest-timeout pytest-xdist
-INSTALLED = $(shell ros2 pkg list)
-endif
+REQUIREMENTS ?= test/requirements.txt
+WITHOUT_DEPS ?= requirements-robot.txt
+else
 REQUIREMENTS ?= requirements.txt
-PACKAGES ?= -r $(REQUIREMENTS)
+# The pinned wheels are known to build this way, which takes half the time.
+CMAKE_FLAGS ?= -GNinja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+endif
 
-# Other projects' interfaces, for the tests, where the real ones are not installed.
-STAND_INS = $(filter-out $(INSTALLED:%=test/interfaces/%),$(wildcard test/interfaces/*))
-INTERFACES := $(wildcard msg/* test/interfaces/*/*/*)
+INTERFACES := $(wildcard msg/* test/interfaces/CMakeLists.txt test/interfaces/*/*/*)
 # The build installs the launch files, and makes an executable for each node.
 ENTRY_POINTS := $(wildcard launch/*.py) $(shell grep -l '^def main' har_nodes/ros/nodes/*.py)
 
@@ -29,7 +30,7 @@ demo: setup
 	@$(RUN) har demo $(if $(RECORDING),"$(RECORDING)") $(if $(PAGE),--page)
 
 test: setup
-	$(RUN) python -m pytest $(PYTEST_FLAGS)
+	$(RUN) python -m pytest -n auto --dist loadgroup --no-loadscope-reorder $(PYTEST_FLAGS)
 
 lint: setup
 	$(RUN) ruff check . && ruff format --check . && mypy
@@ -41,7 +42,7 @@ peers:
 clean:
 	rm -rf "$(ENV)"
 
-$(HAR_ENV)/installed: $(REQUIREMENTS)
+$(HAR_ENV)/installed: $(REQUIREMENTS) $(WITHOUT_DEPS) test/requirements.txt
 	@command -v c++ >/dev/null || { echo "Missing: a C++ compiler (apt install g++)"; exit 1; }
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10))' \
 	  || { echo "Missing: Python 3.10 or later (make setup PYTHON=python3.12)"; exit 1; }
@@ -50,8 +51,10 @@ $(HAR_ENV)/installed: $(REQUIREMENTS)
 	@test -f "$$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" \
 	  || { echo "Missing: Python's headers (apt install python3-dev)"; exit 1; }
 	@echo "Installing packages into $(HAR_ENV) (a minute or two, once)"
+	@rm -rf "$(ENV)/ros" # what was built on the old packages
 	@$(PYTHON) -m venv $(VENV_FLAGS) "$(ENV)"
-	@"$(ENV)/bin/python" -m pip install --quiet $(PACKAGES) >"$(ENV)/pip.log" 2>&1 || { \
+	@{ $(PIP) -r $(REQUIREMENTS) $(if $(WITHOUT_DEPS),&& $(PIP) --no-deps -r $(WITHOUT_DEPS)); } \
+	  >"$(ENV)/pip.log" 2>&1 || { \
 	  grep -v "^WARNING" "$(ENV)/pip.log" | tail -n 5; \
 	  echo "The ROS wheels need x86_64 Linux and Python 3.10 to 3.13. Elsewhere, source a ROS install."; \
 	  exit 1; }
@@ -70,8 +73,9 @@ $(HAR_ENV)/built: $(HAR_ENV)/installed CMakeLists.txt package.xml $(INTERFACES) 
 	@cp -a CMakeLists.txt package.xml config har_nodes launch msg "$(ENV)/ros/src"
 	@export PATH="$(ENV)/bin:$$PATH" AMENT_PREFIX_PATH="$(ENV)$${AMENT_PREFIX_PATH:+:$$AMENT_PREFIX_PATH}" \
 	  CMAKE_PREFIX_PATH="$(ENV)$${CMAKE_PREFIX_PATH:+:$$CMAKE_PREFIX_PATH}" MAKEFLAGS=; \
-	colcon --log-base /dev/null build --merge-install --paths "$(ENV)/ros/src" $(STAND_INS) \
+	colcon --log-base /dev/null build --merge-install --paths "$(ENV)/ros/src" test/interfaces \
 	  --build-base "$(ENV)/ros/build" --install-base "$(ENV)/ros/install" \
-	  --cmake-args -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$(ENV)/bin/python" \
+	  --event-handlers console_cohesion+ \
+	  --cmake-args $(CMAKE_FLAGS) -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$(ENV)/bin/python" \
 	  >"$(ENV)/build.log" 2>&1 || { tail -n 40 "$(ENV)/build.log"; exit 1; }
 	@touch $@

@@ -47,9 +47,11 @@
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>control_msgs</test_depend>
+  <test_depend>controller_manager_msgs</test_depend>
   <test_depend>cv_bridge</test_depend>
   <test_depend>launch_testing</test_depend>
   <test_depend>nav2_msgs</test_depend>
+  <test_depend>ur_dashboard_msgs</test_depend>
   <test_depend>ur_msgs</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-psutil</test_depend>
