@@ -12,6 +12,8 @@ from har_nodes.core.files import cache_dir
 for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
     os.environ.setdefault(name, "1")
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+# The tests start hundreds of processes, and each would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # A shell's background job ignores Ctrl-C, and so would every process that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -19,11 +21,36 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-def pytest_collection_modifyitems(items):
-    """Mark the tests that run nodes in real time, which must not share the machine."""
+# `make test` runs tests side by side. Live tests mostly wait, but must not be kept waiting. So they
+# go first, in two lanes of one worker each, and all others get only the processor time left over.
+LANES = ["cell", "live"]
+
+
+def lane_of(item):
+    return next((name for name in LANES if item.get_closest_marker(name)), None)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    return len(LANES) + min(os.cpu_count() or 1, 8)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
     for item in items:
-        if "ros" in item.fixturenames or item.path.parent.name == "ros":
+        if {"ros", "browser"} & set(item.fixturenames) or item.get_closest_marker("cell"):
             item.add_marker(pytest.mark.live)
+    if hasattr(config, "workerinput"):
+        items.sort(key=lambda item: [*LANES, None].index(lane_of(item)))
+        for item in items:  # a file's tests stay together, since they share fixtures
+            item.add_marker(pytest.mark.xdist_group(lane_of(item) or item.nodeid.split("::")[0]))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Only root could raise the priority again, but no live test follows one that is not."""
+    if hasattr(item.config, "workerinput") and not lane_of(item) and sys.platform == "linux":
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -20,6 +20,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
+@pytest.mark.cell
 def test_the_tutorial(ros, tmp_path):
     script = "\n".join(["trap 'kill $(jobs -p) || true' EXIT", *blocks("docs/tutorial.md", "bash")])
     result = subprocess.run(["bash", "-ec", script], cwd=tmp_path, capture_output=True, text=True)

@@ -103,26 +103,15 @@ def test_a_wheel_holds_every_file_and_works_with_no_ros(source, tmp_path):
     no_ros = "import sys; sys.modules.update(rclpy=None, rgbd_har=None); import har_nodes.cli.main"
     har = [sys.executable, "-c", f"{no_ros} as cli; cli.main()"]
     options = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(tmp_path / "site")}}
-    run(
-        *har,
-        "simulate",
-        "set",
-        "--subjects",
-        "2",
-        "--scene",
-        "walk,wave",
-        "--takes",
-        "1",
-        **options,
-    )
-    run(*har, "train", "set", "-o", "model.npz", "--no-score", **options)
+    run(*har, "simulate", "set", "--subjects=2", "--scene=walk,wave", "--takes=1", **options)
+    run(*har, "train", "set", "-o", "model.npz", "--no-score", "--set=effort=0.02", **options)
     run(*har, "simulate", "demo.mcap", **options)
     assert "fall" in run(*har, "recognize", "demo.mcap", **options)
     refused = subprocess.run([*har, "run"], capture_output=True, text=True, **options)
     assert "needs ROS 2" in refused.stderr
 
 
-def test_a_plain_colcon_build_gives_working_nodes_tests_launch_files_and_config(source, tmp_path):
+def test_a_colcon_build_gives_working_nodes_tests_launch_files_and_config(source, tmp_path):
     if not shutil.which("colcon"):
         pytest.skip("needs colcon")
 
@@ -135,7 +124,10 @@ def test_a_plain_colcon_build_gives_working_nodes_tests_launch_files_and_config(
     env["CMAKE_PREFIX_PATH"] = env["AMENT_PREFIX_PATH"]
     (source / ".libraries").mkdir()
     (source / ".libraries/from_pip.py").touch()
-    run("colcon", "build", cwd=tmp_path, env=env)
+    quickly = ["-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0"]
+    if shutil.which("ninja"):
+        quickly.append("-GNinja")
+    run("colcon", "build", "--cmake-args", *quickly, cwd=tmp_path, env=env)
 
     only_one = {**env, "PYTEST_ADDOPTS": "--ignore-glob=*/test_[!p]*.py -k a_bad_limit_is_named"}
     run("colcon", "test", "--return-code-on-test-failure", cwd=tmp_path, env=only_one)

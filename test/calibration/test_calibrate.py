@@ -90,6 +90,7 @@ def test_someone_who_walks_up_to_the_simulated_robot_stops_it(cell, tmp_path):
     assert max(scales) > 0.5 and scales[-1] == 0
 
 
+@pytest.mark.cell
 def test_it_calibrates_live(cell, ros, tmp_path):
     from support.bag_player import play
 
@@ -97,7 +98,7 @@ def test_it_calibrates_live(cell, ros, tmp_path):
     options = "--robot-file", str(cell / "none.yaml"), "-o", str(out), "--seconds", "23"
     process = ros.run(*har, "calibrate", *options)
     play(ros, cell / "walk.mcap", until=lambda: process.poll() is not None)
-    assert process.wait(60) == 0, process.output()
+    assert process.wait(60) == 0, process.output
     assert_close(out, cell / "true.yaml")
 
 

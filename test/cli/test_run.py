@@ -78,6 +78,7 @@ def test_a_replay_keeps_out_of_the_robots_domain(ros, scene):
     assert process.interrupt() == 0
 
 
+@pytest.mark.cell
 def test_a_live_run_writes_its_file_on_ctrl_c_and_takes_its_supervisor_along(ros, scene, tmp_path):
     import psutil
 
@@ -91,6 +92,7 @@ def test_a_live_run_writes_its_file_on_ctrl_c_and_takes_its_supervisor_along(ros
 
 
 @needs_ros
+@pytest.mark.cell
 def test_the_demo_shows_both_people_and_the_robot(har):
     shown = har("demo").stdout
     said = lambda who: " ".join(re.findall(rf"s  {who} +(\w+)", shown))  # noqa: E731

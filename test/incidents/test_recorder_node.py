@@ -70,6 +70,7 @@ def test_a_latch_and_its_resets_outlive_a_killed_recorder(ros, tmp_path, har):
     ros.wait(lambda: len(states) > count + 5)
 
 
+@pytest.mark.cell
 def test_a_lost_camera_is_kept_with_all_that_replays_it_and_the_run_outlives_the_recorder(
     ros, tmp_path
 ):

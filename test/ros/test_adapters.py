@@ -101,9 +101,9 @@ def test_a_base_stands_while_nav2_exceeds_the_limit(ros, connect, stamped):
         decisions.set(0.1)
         ros.wait(lambda: base.speed == pytest.approx(0.1))
         base.nav2.motion = motion
-        ros.wait(lambda: base.speed == 0)
+        ros.wait(lambda: base.locked and base.speed == 0)
         decisions.repeat(3)
-        ros.wait(lambda: base.speed == 0)
+        ros.wait(lambda: base.locked and base.speed == 0)
     decisions.set(0.4)  # which docking keeps
     ros.wait(lambda: base.speed == 0.5)
     base.nav2.motion = "turn"
@@ -119,7 +119,7 @@ def test_a_joystick_is_held_to_the_limit_too(ros, connect):
     joystick, command = ros.node.create_publisher(Twist, "joy_vel", 1), Twist()
     command.linear.y = -0.6
     ros.node.create_timer(0.05, lambda: joystick.publish(command))
-    ros.wait(lambda: base.speed == 0)
+    ros.wait(lambda: base.locked and base.speed == 0)  # a late command stops the base too
     decisions.repeat(5)
     assert base.speed == 0
 

@@ -73,6 +73,7 @@ class Drivers:
             images.publish(encode_image(frame, frame.depth, new))
 
 
+@pytest.mark.cell
 def test_one_file_runs_a_live_cell_of_two_cameras(ros, tmp_path):
     patient = {"timeout": 2.0, "max_age": 5.0, "human_speed": 0.5, "resume_delay": 0.1}
     parameters = tmp_path / "parameters.yaml"
@@ -86,7 +87,7 @@ def test_one_file_runs_a_live_cell_of_two_cameras(ros, tmp_path):
     ros.wait(lambda: states[-1].state == SafetyState.RUN and overlays)
 
     drivers.visited = True
-    ros.wait(lambda: [p.cameras for p in people[-1].people] == [["left", "right"]])
+    ros.wait(lambda: people and [p.cameras for p in people[-1].people] == [["left", "right"]])
     place = people[-1].people[0].position
     assert people[-1].header.frame_id == "world"
     assert (place.x, place.y) == pytest.approx((3.4, 1.0), abs=0.1)
@@ -112,6 +113,7 @@ def test_a_replay_of_two_cameras_decides_as_har_supervise_does(har, tmp_path):
 
 
 def test_zones_are_switched_and_people_reach_ros4hri_and_nav2(ros, tmp_path):
+    pytest.importorskip("hri_msgs")
     cameras = [
         {"camera": m.camera, "frame": "world", "at": m.at, "rpy_degrees": m.rpy_degrees}
         for m in MOUNTS.values()

@@ -11,6 +11,7 @@ from har_nodes.ros.launch.plan import SUPERVISOR
 from support.cell import Cell
 
 
+@pytest.mark.cell
 @pytest.mark.timeout(600)
 def test_every_fault_stops_the_robots_until_it_ends(ros, tmp_path):
     cell = Cell(ros, tmp_path, "pacing", resume_delay=0.1, ramp_time=0.1, max_age=1.0)

@@ -9,7 +9,7 @@ pytest.importorskip("ai_edge_litert")
 from support import hosts
 
 
-@pytest.mark.timeout(300)
+@pytest.mark.cell
 def test_a_cut_cable_stops_the_robots_and_they_recover():
     tools = all(map(shutil.which, ("ip", "nft", "unshare")))
     if not tools or subprocess.run(["unshare", "--net", "--mount", "true"]).returncode:

@@ -135,6 +135,7 @@ def test_a_replay_is_on_loopback_in_its_own_domain_with_no_adapters(tmp_path, mo
 
 
 @pytest.mark.parametrize("composed", ["false", "true"])
+@pytest.mark.cell
 def test_a_planned_replay_runs(ros, tmp_path, composed):
     from har_nodes.ros.topics.base import ACTIVITIES
 

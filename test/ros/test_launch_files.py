@@ -29,6 +29,8 @@ from support.camera_process import SENSOR, SimulatedDriver
 from support.cameras import DRIVERS, tree
 from support.robots import MobileBase, Plc, UniversalRobot
 
+pytestmark = pytest.mark.cell
+
 START = 90.0  # seconds; eight processes start at once
 NO_TURN = (0.0, 0.0, 0.0, 1.0)
 UR5E = {

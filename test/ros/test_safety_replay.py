@@ -12,6 +12,7 @@ from support.safety import CAMERA, Feed, write_robot
 NODES = ["skeleton_preprocessor", "dsd_featurizer", "activity_classifier"]
 
 
+@pytest.mark.cell
 def test_a_real_fall_latches_the_robots_even_after_the_recording_loops(ros, data, tmp_path):
     # The longest, since some clips end less than a second after the fall.
     recording = max(data.glob("tst_fall/fall_front*"), key=lambda path: path.stat().st_size)

@@ -1,5 +1,6 @@
 """The three skeleton nodes, each in its own process, as an outside client meets them."""
 
+import signal
 from dataclasses import replace
 from itertools import islice
 
@@ -66,7 +67,7 @@ def test_a_bag_through_three_processes_gets_the_labels_of_recognize(ros, har, da
         tmp_path, [replace(r, recording=str(data / "utkinect" / r.recording)) for r in rows]
     )
     model, bag, recording = tmp_path / "odd.npz", tmp_path / "bag", data / "utkinect/s02_e01.csv.gz"
-    har("train", tmp_path, "-o", model, "--no-score")
+    har("train", tmp_path, "-o", model, "--no-score", "--set=effort=0.15")
     har("convert", recording, bag)
     har("recognize", recording, "--model", model, "--csv", tmp_path / "out.csv")
 
@@ -132,8 +133,6 @@ def test_the_nodes_outlive_bad_input_name_it_and_end_cleanly(ros):
 
 
 def test_a_burst_is_dropped_and_counted_rather_than_queued(ros):
-    import signal
-
     client = Client(ros)
     client.label(WAVE[0])
     before = len(client.heard)
@@ -152,7 +151,7 @@ def test_the_model_is_swapped_live_and_a_bad_one_is_refused(ros, har, tmp_path):
     har("simulate", tmp_path / "set", "--subjects", 2, "--scene", "walk,wave", "--takes", 1)
     (tmp_path / "map.yaml").write_text("wave: greet")
     options = ["--no-score", "--joints", "upper", "--label-map", tmp_path / "map.yaml"]
-    har("train", tmp_path / "set", *options, "-o", tmp_path / "own.npz")
+    har("train", tmp_path / "set", *options, "--set=effort=0.15", "-o", tmp_path / "own.npz")
     (tmp_path / "bad.npz").write_text("not a model")
     client = Client(ros)
     labels = lambda frames: {client.label(f).activities[0].label for f in frames}  # noqa: E731

@@ -67,7 +67,7 @@ class MobileBase:
         self._inputs, self._lock = mux["topics"], mux["locks"]["har"]
         self._node, self._timeout = node, cmd_vel_timeout
         self._heard = dict.fromkeys([*self._inputs, "lock", "base"], -math.inf)
-        self._locked, self._command = False, 0.0
+        self.locked, self._command = False, 0.0
         kind = TwistStamped if stamped or mux.get("use_stamped", True) else Twist
         navigation = self._inputs["navigation"]["topic"]
         self.nav2 = Navigation(node, navigation, stamped)
@@ -81,7 +81,7 @@ class MobileBase:
         return self._command if time.monotonic() - self._heard["base"] <= self._timeout else 0.0
 
     def _take_lock(self, message):
-        self._heard["lock"], self._locked = time.monotonic(), message.data  # and sends nothing
+        self._heard["lock"], self.locked = time.monotonic(), message.data  # and sends nothing
 
     def _take_stop(self, message):
         now = self._node.get_clock().now().seconds_nanoseconds()[0]
@@ -93,7 +93,7 @@ class MobileBase:
 
     def _mux(self, name, message):
         self._heard[name] = time.monotonic()
-        floor = self._lock["priority"] if self._locked or self._expired("lock", self._lock) else 0
+        floor = self._lock["priority"] if self.locked or self._expired("lock", self._lock) else 0
         live = {
             each: settings["priority"]
             for each, settings in self._inputs.items()
