@@ -12,6 +12,7 @@ from har_nodes.core.frames import SECOND, Array
 
 HISTORY = 3 * SECOND  # more than the second by which localisers date their transforms ahead
 TOLERANCE = SECOND // 4  # how far from its nearest sample a moving frame still counts as known
+_IDENTITY = np.eye(4)
 _MAX_SAMPLES = 4096
 _SMOOTH = SECOND // 8  # between samples that are closer than this, interpolation is trusted
 
@@ -26,7 +27,7 @@ def move(pose: Array, points: Array) -> Array:
 
 
 def invert(pose: Array) -> Array:
-    inverse = np.eye(4)
+    inverse = _IDENTITY.copy()
     inverse[:3, :3] = pose[:3, :3].T
     inverse[:3, 3] = -pose[:3, 3] @ pose[:3, :3]
     return inverse
@@ -195,7 +196,7 @@ class Transforms:
 
     def _chain(self, lineage: list[str], other: list[str], stamp: int) -> Array:
         """The pose of a lineage's first frame in the nearest frame that it shares with `other`."""
-        pose = np.eye(4)
+        pose = _IDENTITY
         for name in lineage:
             if name in other:
                 break

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from har_nodes.core.frames import Array, Camera
-from har_nodes.safety.masks import grow
+from har_nodes.safety.masks import close, grow
 from har_nodes.safety.view import View, pixels_of, tolerance
 
 FAR = 100.0  # metres: beyond any reading
@@ -58,7 +58,9 @@ class EmptyView:
         """Where an image is nearer than the cell, is farther than is known, and lacks a reading."""
         absent = depth == 0
         revealed = (depth > self._far) & ((depth < self._room_near) | (depth > self._room_far))
-        return ~absent & (depth < self._near), revealed, absent & self._expected
+        # A hole runs on through the odd pixel at which no reading is expected.
+        missing = absent & close(absent & self._expected, 3)
+        return ~absent & (depth < self._near), revealed, missing
 
     def is_new(self, points: Array) -> Array:
         """Which points (n, 3) in the camera's frame are not part of the empty cell."""
@@ -87,7 +89,7 @@ class EmptyView:
         return bool(shifted > 0.12 * both.sum() or farther > 0.4 * both.sum())
 
     def note_noise(self, dropouts: Array) -> None:
-        """Stop expecting readings at pixels that keep losing them in patches too small to count."""
+        """Stop expecting readings at pixels that keep losing them for a moment."""
         self._dropouts = (self._dropouts + 5 * dropouts.view(np.int8) - 1).clip(0, 40)
         self._expected = self.reliable & (self._dropouts < 12)
 

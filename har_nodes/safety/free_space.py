@@ -4,14 +4,16 @@ No person detector is involved. Each image is compared with the empty cell's, an
 differs gives two regions: its surface, and the voxels behind it that the camera can no longer see.
 """
 
+import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from har_nodes.core.frames import Array, Camera
+from har_nodes.core.frames import Array
 from har_nodes.core.transforms import move
 from har_nodes.safety.empty_cell import EmptyView
+from har_nodes.safety.faint import FaintPatches
 from har_nodes.safety.masks import grow, patches
 from har_nodes.safety.regions import Kind, Region, thin
 from har_nodes.safety.revealed import learn_revealed
@@ -26,14 +28,17 @@ _LINK = 0.5  # metres across the largest shape that is taken for a link, and not
 _HAND = 0.008  # m² of a surface that counts, if the image before showed it too
 _TORSO = 0.06  # m² of one that counts at once
 _HOLE, _LARGE_HOLE = 36, 150  # the same for missing readings, in pixels
+_FAINT_HOLE = 20  # pixels of missing readings that count if they move
+_NOMINAL_DEPTH = 4.0  # metres at which the movement of such a hole is measured
 _LOOK_EVERY = 0.3  # seconds between looks for things that have gone, and for a knocked camera
 
 
 class Voxels:
-    """The centres of the voxels in a camera's view, in its frame, sorted by pixel."""
+    """The centres of the voxels in a camera's view, sorted by pixel."""
 
-    def __init__(self, camera: Camera, floor: Array | None) -> None:
-        layers = []
+    def __init__(self, view: View) -> None:
+        camera, floor, layers = view.camera, view.floor, []
+        self.pose = view.pose  # of the camera, when they were made
         corners = camera.unproject([0, camera.width], [0, camera.height], 1.0)[:, :2].clip(-2, 2)
         for z in np.arange(3, RANGE / VOXEL):
             x, y = (np.arange(int(low), high) for low, high in (corners * z).T)
@@ -45,16 +50,22 @@ class Voxels:
         points = np.concatenate(layers)
         pixels, inside = pixels_of(camera, points)
         order = np.flatnonzero(inside)[np.argsort(pixels[inside], kind="stable")]
-        self._points = points[order]
+        self._depths = points[order, 2]
+        # With a row for each axis, gathering them and measuring their distance are twice as fast.
+        pose = view.pose.astype(np.float32)
+        self._axes = pose[:3, :3] @ points.take(order, axis=0).T + pose[:3, 3:]
         self._counts = np.bincount(pixels[order], minlength=camera.width * camera.height)
         self._starts = np.cumsum(self._counts) - self._counts
 
     def between(self, pixels: Array, near: Array, far: Array) -> Array:
-        """The voxels (n, 3) on these pixels' rays, between a near and a far depth for each."""
+        """The voxels (n, 3) in the fixed frame, on these pixels' rays between two depths each."""
         counts = self._counts.take(pixels)
         first = self._starts.take(pixels) - (np.cumsum(counts) - counts)
-        points = self._points.take(first.repeat(counts) + np.arange(counts.sum()), axis=0)
-        return points[(points[:, 2] > near.repeat(counts)) & (points[:, 2] < far.repeat(counts))]
+        index = first.repeat(counts)
+        index += np.arange(len(index))
+        depths = self._depths.take(index)
+        within = (depths > near.repeat(counts)) & (depths < far.repeat(counts))
+        return self._axes.take(index[within], axis=1).T
 
 
 class FreeSpace:
@@ -66,8 +77,8 @@ class FreeSpace:
         self.changed: Array | None = None  # the pixels of the latest image's patches
         self._images: deque[Array] = deque(maxlen=MOST_IMAGES)
         self._voxels: Voxels | None = None
-        self._pose = np.eye(4)  # of the camera, when the voxels were made
         self._before: Array | None = None  # the patches of the image before, counted or not
+        self._faint = FaintPatches()
         self._looked = self._kept = -np.inf
 
     @property
@@ -101,19 +112,20 @@ class FreeSpace:
 
     def _still_holds(self, frame_id: str, view: View, empty: EmptyView) -> bool:
         lenses = [(c.width, c.height, c.fx, c.fy, c.cx, c.cy) for c in (view.camera, empty.camera)]
-        if frame_id != empty.frame_id or not np.allclose(lenses[0], lenses[1], atol=0.5):
+        if frame_id != empty.frame_id or math.dist(*lenses) > 0.9:
             self.problem = "the empty cell was saved from another camera, or at another resolution"
             return False
         if self._voxels is None:
-            self._voxels, self._pose = Voxels(view.camera, view.floor), view.pose
-        if np.abs(view.pose - self._pose).max() > 0.03:
+            self._voxels = Voxels(view)
+        if np.abs(view.pose - self._voxels.pose).max() > 0.03:
             self.problem = "its transform has changed; on a robot it needs camera_motion:=moving"
         elif self.problem or view.time - self._looked >= _LOOK_EVERY:
             self._looked = view.time
             knocked = "the room is not where it was, so check that the camera has not been moved"
             self.problem = knocked if empty.mismatch(view.depth) else ""
             if not self.problem and self.changed is not None and view.previous is not None:
-                empty.note_noise((view.previous == 0) & ~self.changed)
+                # Only a reading that has come back was noise. Dark clothes make a lasting hole.
+                empty.note_noise((view.previous == 0) & (view.depth > 0) & ~self.changed)
         return not self.problem
 
     def _patches(self, view: View, empty: EmptyView, counted: Array | None) -> Iterator[Array]:
@@ -123,8 +135,8 @@ class FreeSpace:
         """
         surface, revealed, missing = empty.compare(view.depth)
         if np.count_nonzero(revealed) >= 4:
-            learn_revealed(view, empty, revealed)
-            surface |= empty.compare(view.depth)[1]
+            surface |= revealed
+            surface.ravel()[learn_revealed(view, empty, revealed)] = False
         differs = surface | missing
         if found := patches(differs, 6):
             candidates = np.concatenate(found)
@@ -141,19 +153,32 @@ class FreeSpace:
         if before is None:  # with no image to go by, a patch must be taken at its word
             before = differs
         nearby = grow(before, 4) if found else before
+        self._faint.begin_image(view.time)
         for pixels in found:
             depth = view.depth.take(pixels)
             areas = np.square(depth) / (view.camera.fx * view.camera.fy)
             known, again = empty.depth.take(pixels) > 0, nearby.take(pixels)
             if (
-                areas[known & again].sum() > _HAND
+                np.count_nonzero(known) > _LARGE_HOLE
+                or areas[known & again].sum() > _HAND
                 or (areas[known].sum() > _TORSO and len(pixels) > _HOLE)
                 or areas[again].sum() > 2 * _TORSO  # black surfaces give a reading now and then
                 or np.count_nonzero(again & (depth == 0)) > _HOLE
                 or (counted is not None and np.count_nonzero(counted.take(pixels)) > 10)
-                or np.count_nonzero(known) > _LARGE_HOLE
+                or self._moves(view, pixels, depth, areas.sum())
             ):
                 yield pixels
+
+    def _moves(self, view: View, pixels: Array, depth: Array, area: float) -> bool:
+        """Whether a faint patch has moved as a person does. Noise makes holes more easily."""
+        if area > _HAND:
+            distance, images = float(np.median(depth[depth > 0])), 3
+        elif len(pixels) >= _FAINT_HOLE:
+            distance, images = _NOMINAL_DEPTH, 4
+        else:
+            return False
+        x, y, z = view.points(pixels, distance).mean(axis=0).tolist()
+        return self._faint.counts((x, y, z), images)
 
     def _regions(
         self, pixels: Array, view: View, empty: EmptyView, others: Sequence[View]
@@ -167,11 +192,12 @@ class FreeSpace:
         if len(surface):
             yield Region(Kind.SURFACE, move(view.pose, surface), pixels)
         # A few holes in a surface are part of it. Where most readings lack, it could be anywhere.
-        dark = measured.mean() < 0.5
-        front = 0.0 if measured.mean() < 0.03 else np.median(depth[measured])
+        readings = np.sort(depth[measured])
+        dark = len(readings) < 0.5 * len(pixels)
+        front = 0.0 if len(readings) < 0.03 * len(pixels) else readings[len(readings) // 2]
         near = np.where(measured, depth, front)
-        unseen = move(view.pose, self._voxels.between(pixels, near, far - tolerance(far)))
+        unseen = self._voxels.between(pixels, near, far - tolerance(far))
         for other in others:
-            unseen = unseen[~other.clears(unseen)]
+            unseen = unseen[~other.clears(unseen)] if len(unseen) else unseen
         kind = Kind.NO_DEPTH if dark else Kind.LENS if front < TOO_NEAR else Kind.SHADOW
         yield Region(kind, unseen, pixels)

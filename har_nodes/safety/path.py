@@ -1,7 +1,7 @@
 """Free space for a camera on a mobile base, which has no empty cell to compare with.
 
 A surface in the base's path is a thing, unless the tracker says that it may be a person. Missing
-readings where the floor must be are doubtful, since dark clothes look just so.
+readings where the floor must be are doubtful, and so are scattered ones: dark clothes look just so.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ import numpy as np
 
 from har_nodes.core.frames import Array
 from har_nodes.core.transforms import invert, move
-from har_nodes.safety.masks import grow, patches
+from har_nodes.safety.masks import close, grow, patches, without_thin_parts
 from har_nodes.safety.regions import Kind, Region, thin
 from har_nodes.safety.view import TOO_NEAR, View, tolerance
 
@@ -19,8 +19,9 @@ _RANGE = 5.0  # metres within which the floor must give readings
 _OBSTACLE_RANGE = 4.0
 _STEP = 0.06  # metres above the floor from which something is an obstacle
 _CLEARANCE = 0.05  # metres beside and above the robot's volume that belong to its path
-_HOLE = 0.03  # m² of missing readings that could be a leg
-_UNSEEN_LIMB = 0.3  # metres by which a dark body may lie nearer than its hole shows
+_HOLE, _LEGS = 0.03, 0.01  # m² of missing readings that could be a person, and their legs
+_SPECKLED = 0.04  # m² of a surface with scattered readings that could be one
+_LONGEST = 2.3  # metres; a longer surface of that kind is a mesh fence
 _WIDEST = 1.5  # metres; a wider hole is no person standing there, but something nearer the lens
 
 
@@ -40,11 +41,14 @@ class PathAhead:
         if view.floor is None or not len(view.robot.radii):
             return []
         floor_depth = view.floor_depth()
-        regions = list(self._doubtful(view, floor_depth))
+        height = view.floor[3] * (1 - view.depth / floor_depth)
+        raised = (view.depth < _OBSTACLE_RANGE) & (height > _STEP + tolerance(view.depth) / 2)
+        raised &= view.depth > 0
+        regions = [*self._doubtful(view, floor_depth), *_speckled(view, raised)]
         for region in regions:
             for other in others:
                 region.points = region.points[~other.probe(region.points)[1]]
-        return [*regions, *self._obstacles(view, floor_depth, people)]
+        return [*regions, *self._obstacles(view, raised[::2, ::2], people)]
 
     def _doubtful(self, view: View, floor_depth: Array) -> Iterator[Region]:
         width = view.camera.width
@@ -68,25 +72,20 @@ class PathAhead:
             # Whatever it is stands on the floor at its lowest pixel, or goes on past the image.
             foot = pixels[floor_depth.take(pixels).argmin()]
             depth = float(floor_depth.take(foot))
-            if len(pixels) * depth**2 / (view.camera.fx * view.camera.fy) < _HOLE:
+            # A hole that runs up to the last of the floor may be the legs of someone taller.
+            goes_on = floor_depth.take(pixels).max() > 0.8 * _RANGE
+            if view.area(len(pixels), depth) < (_LEGS if goes_on else _HOLE):
                 continue
             cut_off = depth < 1.05 * floor_depth[border:-border, foot % width].min()
             if cut_off or np.ptp(pixels % width) * depth / view.camera.fx > _WIDEST:
                 depth = TOO_NEAR
-            depth = max(depth - _UNSEEN_LIMB, TOO_NEAR)
             points = move(view.pose, view.points(thin(pixels, 100), depth))
             yield Region(Kind.NO_DEPTH, points, pixels)
 
-    def _obstacles(
-        self, view: View, floor_depth: Array, people: Sequence[Array]
-    ) -> Iterator[Region]:
-        assert view.floor is not None
-        depth = view.depth[::2, ::2]
-        height = view.floor[3] * (1 - depth / floor_depth[::2, ::2])
-        raised = (depth > 0) & (depth < _OBSTACLE_RANGE) & (height > _STEP + tolerance(depth) / 2)
-        rows, columns = np.divmod(
-            np.concatenate([[], *patches(raised, 4)]).astype(int), depth.shape[1]
-        )
+    def _obstacles(self, view: View, raised: Array, people: Sequence[Array]) -> Iterator[Region]:
+        """`raised` has every other pixel, and is true where something stands on the floor."""
+        pixels = np.concatenate([[], *patches(raised.copy(), 4)]).astype(int)
+        rows, columns = np.divmod(pixels, raised.shape[1])
         seen = view.points(2 * (rows * view.camera.width + columns))
         _, inside, distance = view.locate(self._remembered)
         unseen = move(invert(view.pose), self._remembered[~inside | (distance < TOO_NEAR)])
@@ -121,3 +120,17 @@ class PathAhead:
         ahead = ahead - (ahead @ up) * up
         ahead /= np.linalg.norm(ahead) + 1e-9
         return np.array([ahead, np.cross(up, ahead), up])
+
+
+def _speckled(view: View, raised: Array) -> Iterator[Region]:
+    """Surfaces that give only scattered readings, which the tracker cannot join into a body."""
+    scraps = raised & ~grow(without_thin_parts(view.depth > 0, 5), 1)
+    for pixels in patches(without_thin_parts(close(scraps, 7), 5), 40):
+        measured = pixels[scraps.take(pixels)]
+        measured = measured[~view.on_robot(measured)]
+        if len(measured) < 10:
+            continue
+        points = view.points(thin(measured, 100))
+        large = view.area(len(pixels), float(np.median(points[:, 2]))) > _SPECKLED
+        if large and np.ptp(points[:, :2], axis=0).max() < _LONGEST:
+            yield Region(Kind.SURFACE, move(view.pose, points), pixels)

@@ -25,6 +25,7 @@ _LEAP = 1.5  # metres between two frames, past which a patch's id has gone to an
 _FLICKER = {(False, False): 0.25, (False, True): 0.55, (True, False): 0.45, (True, True): np.inf}
 _NEXT_STEPS = 0.8  # metres for which someone who leaves the view is taken to keep their heading
 _RETURNS_WITHIN = 1.0  # metres from where someone vanished, with no depth to tell more
+_BEHIND = 0.35  # metres back along the way that someone took before they vanished
 _FOLLOWED_ON_A_BASE = 2.0  # metres; from a base, no wall bounds what is hidden
 #: A skeleton tracker's view, since it does not tell the real one: a Kinect v1's, the narrowest.
 _USUAL_CAMERA, _USUAL_RANGE = Camera(640, 480, 585.0, 585.0, 319.5, 239.5), 4.5
@@ -57,7 +58,7 @@ class People:
         for key, measurement in measured.items():
             person = self.seen.get(key) or self._appear(make(key), measurement, now, views)
             person.measure(kind, measurement, now)
-            lasts = now - person.since > _FLICKER[self._moving, measurement.guessed]
+            lasts = now - person.since > _FLICKER[self._moving, person.guessed]
             person.credible = person.credible or person.tracked or lasts or person.travel > 0.5
         ended = []
         for key, person in list(self.seen.items()):
@@ -128,6 +129,8 @@ class People:
             place = hidden.hiding_place
             if hidden.frame_id != person.frame_id:
                 return False
+            if from_outside and (hidden.centre - centre) @ hidden.heading > _BEHIND:
+                return False  # someone else, who follows them in
             if hidden.distance_to(centre) < _RETURNS_WITHIN and (place is None or place.at_edge):
                 return True
             if from_outside and hidden.distance_to(centre) > _RETURNS_WITHIN:
@@ -170,7 +173,9 @@ class People:
         scrap = scrap and not ended.danger
         if (scrap or not ended.credible) and not claim:
             return True
-        for twin in self._twins(ended, _APART)[:1]:
+        # A track that is much farther from the robot cannot stand in for this one.
+        twins = self._twins(ended, _APART)
+        for twin in [each for each in twins if not each.separation > ended.separation + 0.6][:1]:
             twin.continue_from(ended)
             self._note_released(ended.key, twin)
             for each in everyone:
@@ -178,8 +183,9 @@ class People:
                     each.others.add(twin.key)
             if claim and twin.since >= ended.since:
                 twin.claim = twin.claim or claim
-            elif ended.whole and not claim and ended.since < twin.since:
+            elif (ended.whole or ended.travel > 0.4) and not claim and ended.since < twin.since:
                 twin.claim = None  # it is this person, so it cannot be a hidden one too
+                twin.start = ended.start
             return True
         if claim:  # only a glimpse of someone who is hidden
             claim.continue_from(ended)
@@ -235,13 +241,10 @@ class People:
 
 def _closing(person: Person, view: View) -> float:
     """By how many metres their next steps bring them nearer to the robot."""
-    start, end = person.trail[0][1], person.centre
-    walked = person.distance_to(start)
-    if walked < 0.15 or not len(view.robot.radii):  # less is noise
+    if not len(view.robot.radii):
         return 0.0
-    ahead = end + (end - start) * _NEXT_STEPS / walked
-    ahead -= ((ahead - end) @ person.up) * person.up
-    before, after = view.robot.moved(view.pose).distance(np.array([end, ahead]))
+    places = person.centre + np.outer([0, _NEXT_STEPS], person.heading)
+    before, after = view.robot.moved(view.pose).distance(places)
     return float(before - after)
 
 

@@ -23,6 +23,7 @@ Key = tuple[str, int]  # a camera, and its track id
 
 _TRAIL = 1.0  # seconds over which a person's heading is taken
 _HAND_MEMORY = 0.5  # seconds for which hands that drop out still count where they were
+_STANDS_WITHIN = 0.15  # metres by which the centre of someone who stands still may wander
 _SAME_HEIGHT = 0.12  # metres
 _HANDS = [Joint.HAND_LEFT, Joint.HAND_RIGHT]
 
@@ -53,6 +54,7 @@ class Person:
     hands: tuple[float, Array] | None = None  # when both were last measured, and where
     confidence: float = 0.0  # that this is a person, and not a thing
     credible: bool = False  # it is more than a flicker in the depth, so it must be conserved
+    guessed: bool = True  # it has only ever shown as missing readings
     whole: bool = False  # they have been seen for long enough, and large enough, to be a person
     heights: deque[float] = field(default_factory=lambda: deque(maxlen=45))  # while they walked
     top: float = math.nan  # metres above the floor, now
@@ -93,6 +95,14 @@ class Person:
         return 0.0 if self.start is None else self.distance_to(self.start)
 
     @property
+    def heading(self) -> Array:
+        """The direction (3,) of their last second's walk along the floor; zero if they stood."""
+        step = self.centre - self.trail[0][1]
+        step = step - (step @ self.up) * self.up
+        length = float(np.linalg.norm(step))
+        return step / length if length >= _STANDS_WITHIN else np.zeros(3)
+
+    @property
     def hands_age(self) -> float:
         """Seconds from when both hands were last measured to the latest frame."""
         return self.seen - self.hands[0] if self.hands and not self.hidden else math.inf
@@ -116,6 +126,7 @@ class Person:
     def measure(self, kind: str, measurement: Detection, now: float) -> None:
         """Take one source's measurement, in `frame_id`."""
         self.parts[kind], self.seen = measurement, now
+        self.guessed &= measurement.guessed
         parts = self.parts.values()
         self.points = np.concatenate([each.points for each in parts])
         self.confidence = max(each.confidence for each in parts)

@@ -6,6 +6,9 @@ from enum import Enum
 import numpy as np
 
 from har_nodes.core.frames import Array
+from har_nodes.core.shapes import Volume
+
+_UNSEEN_LIMB = 0.3  # metres by which a dark body may lie nearer than its hole shows
 
 
 class Kind(Enum):
@@ -27,6 +30,19 @@ class Region:
     separation: float = np.nan
     nearest: Array | None = None  # the point that has that separation
     in_keep_out: bool = False
+
+    @property
+    def least(self) -> int:
+        """How many of its points must be near before it counts. Fewer can be depth noise."""
+        return 2 if self.kind in (Kind.SURFACE, Kind.THING) else 5
+
+    def measure(self, robot: Volume, keep_out: Volume | None) -> None:
+        distances, rank = robot.distance(self.points), self.least - 1
+        index = np.argpartition(distances, rank)[rank]
+        separation = max(float(distances[index]) - _UNSEEN_LIMB * (self.kind == Kind.NO_DEPTH), 0.0)
+        self.separation = separation if len(robot.radii) else np.nan
+        self.nearest = self.points[index]
+        self.in_keep_out = keep_out is not None and keep_out.contains(self.points).sum() > rank
 
 
 def thin(values: Array, most: int) -> Array:

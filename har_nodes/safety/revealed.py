@@ -16,15 +16,15 @@ _ANCHORS = 25  # pixels of that known part, at least
 _MOST_SURFACES = 16  # in one image, which bounds the time
 
 
-def learn_revealed(view: View, empty: EmptyView, revealed: Array) -> None:
-    """Add to the empty cell those of the `revealed` pixels that cannot be a person.
+def learn_revealed(view: View, empty: EmptyView, revealed: Array) -> Array:
+    """Add to the empty cell those of the `revealed` pixels that cannot be a person, and give them.
 
     Those are the floor, flat surfaces that continue a known wall, and whatever the robot hid,
     since its links hide too little of anyone. The rest counts until the cell is confirmed again.
     """
     found = patches(revealed, 4)
     if not found:
-        return
+        return np.empty(0, int)
     pixels = np.concatenate(found)
     depth = view.depth.take(pixels)
     room = empty.robot.take(pixels) & (depth > empty.behind.take(pixels))
@@ -32,9 +32,11 @@ def learn_revealed(view: View, empty: EmptyView, revealed: Array) -> None:
         height = view.points(pixels) @ view.floor[:3] + view.floor[3]
         room |= height < _FLOOR + tolerance(depth) / 2
     empty.learn(pixels[room], depth[room])
-    if len(rest := pixels[~room]) >= 4:
-        walls = rest[_on_walls(view, empty, rest)]
-        empty.learn(walls, view.depth.take(walls))
+    if len(rest := pixels[~room]) < 4:
+        return pixels[room]
+    walls = rest[_on_walls(view, empty, rest)]
+    empty.learn(walls, view.depth.take(walls))
+    return np.concatenate([pixels[room], walls])
 
 
 def _on_walls(view: View, empty: EmptyView, pixels: Array) -> Array:

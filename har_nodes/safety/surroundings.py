@@ -19,7 +19,6 @@ from har_nodes.core.robot import Robot, Volume
 from har_nodes.core.transforms import Transforms, invert, move
 from har_nodes.safety.people import PATCHES, People
 from har_nodes.safety.person import Detection, Key, Person, measurements
-from har_nodes.safety.regions import Kind, Region
 from har_nodes.safety.rules.rulebook import Rule
 from har_nodes.safety.rules.sight import unseen_zones
 from har_nodes.safety.separation import Protection
@@ -90,14 +89,9 @@ class Surroundings:
         self._take(camera, PATCHES, camera.untracked(), pose, now)
         self.people.look(camera.name, view, views, now)
 
-        camera.regions = [each for each in camera.regions if len(each.points) >= _least(each)]
+        camera.regions = [each for each in camera.regions if len(each.points) >= each.least]
         for region in camera.regions:
-            distances = volume.distance(region.points)
-            rank = _least(region) - 1
-            index = np.argpartition(distances, rank)[rank]
-            region.separation = float(distances[index]) if robot.volume else math.nan
-            region.nearest = region.points[index]
-            region.in_keep_out = zones is not None and zones.contains(region.points).sum() > rank
+            region.measure(volume, zones)
         for person in self.people.seen.values():
             if person.key[0] == camera.name and PATCHES in person.parts:
                 self._measure(person, person.points, volume, zones)
@@ -201,8 +195,3 @@ class Surroundings:
     def _measure(self, person: Person, points: Array, volume: Volume, zones: Volume | None) -> None:
         person.separation = float(volume.distance(points).min()) if self._robot.volume else math.nan
         person.in_keep_out = zones is not None and bool(zones.contains(points).any())
-
-
-def _least(region: Region) -> int:
-    """How many of a region's points must be near before it counts. Fewer can be depth noise."""
-    return 2 if region.kind in (Kind.SURFACE, Kind.THING) else 5

@@ -62,8 +62,8 @@ class View:
 
     def locate(self, points: Array) -> tuple[Array, Array, Array]:
         """Each point's pixel, whether it is in the image, and its depth."""
-        own = move(self._to_camera, points)
-        return *pixels_of(self.camera, own), own[:, 2]
+        own = self._to_camera[:3, :3] @ points.T + self._to_camera[:3, 3:]  # a row for each axis
+        return *pixels_of(self.camera, own.T), own[2]
 
     def probe(self, points: Array) -> tuple[Array, Array, Array]:
         """Which points are in view, which are seen to be free, and which are inside furniture."""
@@ -120,6 +120,10 @@ class View:
         """These pixels' readings (n, 3), or their rays at `depth`, in the camera's frame."""
         scale = self.depth.take(pixels)[:, None] if depth is None else np.float32(depth)
         return _rays(self.camera).take(pixels, axis=0) * scale
+
+    def area(self, pixels: int, depth: float) -> float:
+        """The square metres that so many pixels cover at this depth."""
+        return pixels * depth**2 / (self.camera.fx * self.camera.fy)
 
     def on_robot(self, pixels: Array, thickest: float = np.inf) -> Array:
         """Which of these pixels the robot accounts for.

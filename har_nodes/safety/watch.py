@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from har_nodes.safety.path import PathAhead
 
 _CHECK_EVERY = 0.3  # seconds between checks of the set-up
+_FEW_READINGS = 20  # in a hole, which may be the flying pixels of its rim
 _SAME_PATCH = 25  # pixels by which a patch may move from one image to the next
 
 
@@ -142,6 +143,7 @@ class CameraWatch:
                 own, room = view.depth.take(pixels), view.empty.take(pixels)
                 depth = np.median(own[own > 0]) if own.any() else room[room > 0].min()
                 points = move(view.pose, view.points(thin(pixels, 100), float(depth)))
+                guessed = np.count_nonzero(own) < _FEW_READINGS
             # From a base, a hole is placed by its foot, unless it may be on the lens.
             guessed = guessed and (self.path is None or view.locate(points[:1])[2][0] < 0.6)
             found.append(Detection(track, points, None, 0.0, guessed=guessed))

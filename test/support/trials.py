@@ -1,6 +1,7 @@
 """A simulated cell through the chain of `har supervise`, judged against the truth."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -135,7 +136,7 @@ class Trial:
             overrides={"budget": 0.0},
         )
         names = [""] if len(views) == 1 else [f"camera{index}" for index in range(len(views))]
-        result = Result(robot, self.sensor.rate)
+        result = Result(robot, self.sensor.rate, self.empty_at)
 
         def observations():
             scenes = [
@@ -145,9 +146,10 @@ class Trial:
             for shots in zip(*(film(scene, self.sensor) for scene in scenes), strict=True):
                 if self.robot is BASE:
                     transforms.fix("world", "base_link", _base_pose(shots[0].truth.viewpoint))
-                result.note_truth(shots, robot.place(transforms, "world", 0))
-                for index, shot in enumerate(shots):
-                    if frame := self.alter(shot, index) if self.alter else shot.frame:
+                frames = [self.alter(s, n) if self.alter else s.frame for n, s in enumerate(shots)]
+                result.note_truth(shots, frames, robot.place(transforms, "world", 0))
+                for index, frame in enumerate(frames):
+                    if frame:
                         frame = replace(frame, frame_id=mounts[index].camera)
                         yield Observation(frame.stamp, frame, camera=names[index])
 
@@ -173,7 +175,7 @@ def _base_pose(view):
 
 
 class Result:
-    def __init__(self, robot, rate):
+    def __init__(self, robot, rate, empty_at):
         self.decisions, self.labels = [], set()
         self.times, self.nearest, self.nearest_known = [], [], []
         settings = SafetySettings()
@@ -182,16 +184,18 @@ class Result:
             Protection.of(robot.motion, settings, 0, math.inf, each) for each in (False, True)
         )
         self.stop_distance = self.plain.stop_distance - settings.sensor_error
-        self._rate, self._known = rate, set()
+        self._rate, self._known, self._empty_at = rate, set(), empty_at
+        self._empty_cell = defaultdict(list)  # for each camera, where each image had readings
 
-    def note_truth(self, shots, volume):
+    def note_truth(self, shots, frames, volume):
         """People count from when a camera shows them until they walk out of all views, far off."""
         truth, view = shots[0].truth, shots[0].truth.viewpoint
         nearest = known = math.inf
+        shown = [self._shown(n, shot, frames[n], volume) for n, shot in enumerate(shots)]
         for actor, joints in zip(truth.actors, truth.joints, strict=True):
             joints = joints @ view.axes + view.origin
             distance = float(volume.distance(joints).min())
-            if max(_area(shot, actor.track) for shot in shots) > 0.06:
+            if max(_area(s, ids, actor.track) for s, ids in zip(shots, shown, strict=True)) > 0.06:
                 self._known.add(actor.track)
             elif distance > self.stop_distance and not any(_framed(s, joints) for s in shots):
                 self._known.discard(actor.track)
@@ -200,6 +204,25 @@ class Result:
         self.times.append(truth.time)
         self.nearest.append(nearest)
         self.nearest_known.append(known)
+
+    def _shown(self, camera, shot, frame, volume):
+        """Whom each pixel shows, less the blind spots that were accepted with the empty cell.
+
+        Those are the inside of the robot's volume, and no reading where there was none before.
+        """
+        if self._empty_at is None or frame is None:
+            return shot.ids
+        if shot.truth.time <= self._empty_at:
+            self._empty_cell[camera].append(frame.depth > 0)
+            return shot.ids
+        ids, view = shot.ids.copy(), shot.truth.viewpoint
+        rows, columns = np.nonzero(ids > 0)
+        depth = shot.frame.depth[rows, columns] / 1000
+        points = shot.frame.camera.unproject(columns, rows, depth) @ view.axes + view.origin
+        blind = (frame.depth == 0) & (np.mean(self._empty_cell[camera], axis=0) < 0.5)
+        unseen = blind[rows, columns] | volume.contains(points)
+        ids[rows[unseen], columns[unseen]] = 0
+        return ids
 
     @property
     def last(self):
@@ -241,9 +264,9 @@ class Result:
         return "\n".join(lines)
 
 
-def _area(shot, track):
+def _area(shot, ids, track):
     """Square metres of a person that a camera shows, within the 6 m in which it is accurate."""
-    shown = shot.ids == track
+    shown = ids == track
     depth = shot.truth.joints[[a.track for a in shot.truth.actors].index(track), :, 2].mean()
     return np.count_nonzero(shown) * (depth / shot.frame.camera.fx) ** 2 * (depth < 6.0)
 
