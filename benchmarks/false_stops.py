@@ -24,7 +24,7 @@ from rgbd_har.msg import SafetyState
 WARM_UP = 30.0  # seconds
 
 
-class _Watch:
+class Watch:
     """Counts what the supervisor and the classifier send, and the robots' own stops."""
 
     def __init__(self, ros: Any, robots: Any) -> None:
@@ -67,7 +67,7 @@ def measure() -> str:
         ros.wait(cell.robots.running)
         spin_until(ros, time.perf_counter() + WARM_UP)
         ros.wait(cell.robots.running)
-        watch, began = _Watch(ros, cell.robots), time.perf_counter()
+        watch, began = Watch(ros, cell.robots), time.perf_counter()
         memory = []
         for tenth in range(1, 11):
             spin_until(ros, began + tenth * minutes * 6)

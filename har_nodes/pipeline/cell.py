@@ -72,7 +72,7 @@ class CellChain:
             starter = settings.labels == SafetySettings.labels
             known = resolve_levels(load_model(None).labels, {}) if starter else settings.labels
             rulebook.check_labels(list(map(str, known)))
-        self._timeout, self._empty_at = settings.timeout, settings.empty_at
+        self._empty_at = settings.empty_at
         self._heard = range(0)  # from the first stamp to the latest
         self._elapsed = 0  # nanoseconds from the first frame; it never goes back
         self._stamp: int | None = None
@@ -107,7 +107,7 @@ class CellChain:
         last, self._stamp = stamp if self._stamp is None else self._stamp, stamp
         gap, began = max(stamp - last, 0), self._elapsed
         self._elapsed += gap
-        if gap >= self._timeout * SECOND:
+        if gap >= min(each.timeout for each in self.supervisor.sources.values()) * SECOND:
             step = round(PERIOD * SECOND)
             for offset in range(step, min(gap, round(_LONGEST_GAP * SECOND)), step):
                 now = (began + offset) / SECOND

@@ -36,6 +36,7 @@ class Limits:
         self._matcher = matcher  # only to name people
         self._settings, self._robot, self._world = settings, robot, world
         self._unset = robot.unset
+        self.timeout = settings.timeout  # seconds for which a lost camera can go unnoticed
 
     def all(self, ages: dict[str, float]) -> Iterator[Limit]:
         """`ages` are those of each camera's latest depth image, in seconds."""
@@ -53,7 +54,8 @@ class Limits:
     ) -> Protection | None:
         if self._unset:
             return None
-        return Protection.of(self._robot.motion, self._settings, age, hands_age, caution)
+        motion = self._robot.motion
+        return Protection.of(motion, self._settings, age, hands_age, caution, self.timeout)
 
     def name(self, key: Key) -> str:
         camera, track = key
@@ -91,7 +93,7 @@ class Limits:
         if region.kind == Kind.THING and protection:
             cause, protection = (
                 Cause.OBSTACLE,
-                Protection.braking(self._robot.motion, self._settings, age),
+                Protection.braking(self._robot.motion, self._settings, age, self.timeout),
             )
         elif owner and region.kind in (Kind.SURFACE, Kind.SHADOW):
             what = self.name(owner.key) + (

@@ -22,12 +22,18 @@ class Protection:
 
     @classmethod
     def of(
-        cls, motion: Motion, settings: SafetySettings, age: float, hands_age: float, caution: bool
+        cls,
+        motion: Motion,
+        settings: SafetySettings,
+        age: float,
+        hands_age: float,
+        caution: bool,
+        timeout: float | None = None,
     ) -> "Protection":
         """For a person last measured `age` seconds before the news of it came, and whose hands were
-        last measured `hands_age` seconds before that.
+        last measured `hands_age` seconds before that. `timeout` may be less than the setting.
         """
-        reaction = age + settings.timeout
+        reaction = age + (timeout or settings.timeout)
         at_rest = (
             settings.human_speed * (reaction + motion.stopping_time)
             + min(settings.hand_reach + settings.human_speed * hands_age, settings.reach)
@@ -39,9 +45,11 @@ class Protection:
         return cls(at_rest, at_rest + motion.top_speed * reaction + braking)
 
     @classmethod
-    def braking(cls, motion: Motion, settings: SafetySettings, age: float) -> "Protection":
+    def braking(
+        cls, motion: Motion, settings: SafetySettings, age: float, timeout: float
+    ) -> "Protection":
         """For a thing, which neither walks toward the robot nor reaches out."""
-        person = cls.of(motion, settings, age, 0.0, caution=False)
+        person = cls.of(motion, settings, age, 0.0, False, timeout)
         errors = settings.sensor_error + motion.position_error
         return cls(errors, errors + person.at_top_speed - person.at_rest)
 

@@ -35,6 +35,9 @@ class SafetySettings(Settings):
         "", "Where the latch and the empty cell are kept; empty is under ~/.local/state/rgbd_har."
     )
     timeout: float = setting(0.25, "Seconds of silence from a source that stop it.", (0.05, 10))
+    adaptive_timeout: bool = setting(
+        True, "Shorten it, by half at most, for a depth camera whose frames come fast and evenly."
+    )
     max_age: float = setting(0.5, "Seconds by which a stamp may trail the clock.", (0.05, 10))
     max_lead: float = setting(0.05, "Seconds by which a stamp may be ahead of it.", (0, 1))
     human_speed: float = setting(1.6, "How fast a person may approach, in m/s.", (0.5, 10))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from har_nodes.core.frames import Array
-from har_nodes.core.robot import Volume
+from har_nodes.core.shapes import Volume
 from har_nodes.safety.view import View
 
 MAX_TILT_ERROR = 6.0  # degrees

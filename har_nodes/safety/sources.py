@@ -1,6 +1,7 @@
 """Whether each input can be trusted at this moment."""
 
 import math
+from collections import deque
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND
@@ -8,6 +9,36 @@ from har_nodes.safety.settings import SafetySettings
 
 SILHOUETTES, DEPTH = "silhouettes", "depth/sample"
 KINDS = ("activities", "skeletons/raw", SILHOUETTES, DEPTH)
+
+
+_SETTLES = 10.0  # seconds of unbroken frames before their rate is trusted
+_REMEMBERS = 600.0  # seconds for which the longest gap between two frames counts
+
+
+class Cadence:
+    """How long a steady stream of frames may be silent before it must have stopped."""
+
+    def __init__(self, longest: float) -> None:
+        self.timeout = self._longest = longest
+        self._period, self._count, self._since = 0.0, 0, math.inf
+        self._gaps: deque[tuple[float, float]] = deque()  # times rise, and lengths fall
+
+    def note(self, gap: float, now: float) -> None:
+        """A frame came, `gap` seconds after the one before."""
+        if gap >= self._longest:  # an outage says nothing about the rate that follows it
+            self.timeout, self._count, self._since = self._longest, 0, now
+            return
+        self._count = min(self._count + 1, 100)
+        self._period += (gap - self._period) / self._count
+        while self._gaps and self._gaps[-1][1] <= gap:
+            self._gaps.pop()
+        self._gaps.append((now, gap))
+        while self._gaps[0][0] < now - _REMEMBERS:
+            self._gaps.popleft()
+        if now - self._since >= _SETTLES:
+            # Two frames in a row may be lost, on top of the worst delay so far.
+            needed = self._gaps[0][1] + 2.5 * self._period
+            self.timeout = min(max(needed, self._longest / 2), self._longest)
 
 
 class Source:
@@ -26,6 +57,13 @@ class Source:
         self._settings = settings
         self._stamp: int | None = None
         self._repeats = False
+        self._cadence = Cadence(settings.timeout)
+        # Skeletons and labels come later when more people come, so their past proves nothing.
+        self._is_steady = settings.adaptive_timeout and self.kind in (SILHOUETTES, DEPTH)
+
+    @property
+    def timeout(self) -> float:
+        return self._cadence.timeout
 
     def check_stamp(self, stamp: int, now: float, clock: int) -> None:
         """Note a frame's stamp, and raise InputError if it is not fresh by the ROS `clock`."""
@@ -41,13 +79,15 @@ class Source:
         if previous is not None and stamp < previous:
             raise InputError(f"the stamps went back {(previous - stamp) / SECOND:.2f} s")
         if not self._repeats:
+            if self._is_steady:
+                self._cadence.note(now - self.heard, now)
             self.age, self.heard, self.fault = max(age, 0.0), now, ""
 
     def problem(self, now: float) -> str:
         """Why the robot cannot run on this source, or nothing."""
         if self.fault:
             return f"{self.topic}: {self.fault}"
-        if now - self.heard < self._settings.timeout:
+        if now - self.heard < self.timeout:
             return ""
         if self.excuse:
             return f"{self.camera.rstrip('/')}: {self.excuse}".removeprefix(": ")

@@ -15,7 +15,8 @@ from har_nodes.core.frames import (
     SilhouetteFrame,
     SkeletonFrame,
 )
-from har_nodes.core.robot import Robot, Volume
+from har_nodes.core.robot import Robot
+from har_nodes.core.shapes import Volume
 from har_nodes.core.transforms import Transforms, invert, move
 from har_nodes.safety.people import PATCHES, People
 from har_nodes.safety.person import Detection, Key, Person, measurements

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from har_nodes.core.frames import Array, Camera
-from har_nodes.core.robot import Volume
+from har_nodes.core.shapes import Volume
 from har_nodes.core.transforms import invert, move
 
 ROBOT_MARGIN = 0.05  # metres around the robot's volume that still count as robot, for depth noise

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from har_nodes.core.frames import Array, DepthSample
-from har_nodes.core.robot import Volume
+from har_nodes.core.shapes import Volume
 from har_nodes.core.transforms import move
 from har_nodes.safety.labels import Labels
 from har_nodes.safety.person import Detection, Person

@@ -6,6 +6,7 @@ day, until one of `FAULTS` is named on `FAULT_TOPIC`.
 """
 
 import math
+import os
 import sys
 from contextlib import suppress
 from dataclasses import replace
@@ -26,7 +27,7 @@ from har_nodes.simulation.scene import FRAME_ID, Scene
 from support.cameras import DRIVERS, Driver, lens_links
 from support.silhouettes import remeasured
 
-SENSOR = Sensor(width=320, height=240, rate=15)
+SENSOR = Sensor(width=320, height=240, rate=float(os.environ.get("CAMERA_RATE", 15)))
 GENERIC = Driver(depth_frame=FRAME_ID, links=lens_links("camera_link", "camera_frame", FRAME_ID))
 FAULT_TOPIC = "/camera/fault"
 FAULTS = CUT, BLANK, REPEAT, LOOP = (

@@ -149,10 +149,10 @@ class SafetySupervisor(HarNode):
         self._watch()
 
     def _watch(self) -> None:
-        """Decide, and wake up again when the source that was heard longest ago would time out."""
-        now, timeout = self._now(), self.settings.timeout
-        left = (each.heard + timeout - now for each in self._supervisor.sources.values())
-        seconds = min((each for each in left if each > 0), default=timeout)
+        """Decide, and wake up again when the next source would time out."""
+        now = self._now()
+        left = (each.heard + each.timeout - now for each in self._supervisor.sources.values())
+        seconds = min((each for each in left if each > 0), default=self.settings.timeout)
         self._watchdog.timer_period_ns = math.ceil(seconds * SECOND)
         self._watchdog.reset()
         self._decide()
@@ -249,6 +249,7 @@ class SafetySupervisor(HarNode):
             reason=sent.reason,
             zones_off=" ".join(name for name, on in zones.items() if not on),
             lost_people=len(people.hidden),
+            timeout=f"{min(each.timeout for each in self._supervisor.sources.values()):.2f}",
         )
 
 
