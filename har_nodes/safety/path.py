@@ -128,7 +128,8 @@ def _speckled(view: View, raised: Array) -> Iterator[Region]:
     for pixels in patches(without_thin_parts(close(scraps, 7), 5), 40):
         measured = pixels[scraps.take(pixels)]
         measured = measured[~view.on_robot(measured)]
-        if len(measured) < 10:
+        # Surfaces that are seen from the side lose some readings too, but not a third of them.
+        if len(measured) < 10 or np.mean(view.depth.take(pixels) == 0) < 0.33:
             continue
         points = view.points(thin(measured, 100))
         large = view.area(len(pixels), float(np.median(points[:, 2]))) > _SPECKLED

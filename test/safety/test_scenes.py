@@ -48,7 +48,7 @@ def assert_stops(trial, within=None):
     """The robot ran at first, never moved beside anyone, and is stopped in the end."""
     result = trial.run()
     assert result.scales.max() > 0, result
-    assert result.moved_within(within, known_only=False) <= GRACE, result
+    assert result.moved_within(within, counting="all") <= GRACE, result
     assert result.last.state == State.STOP, result
     return result
 
@@ -377,6 +377,12 @@ HARD_CELLS = {
     100397: "only feet show, for a third of a second",
     100498: "a patch's id leaps from a child inside the reach to a passer-by",
     100794: "dark clothes, and then inside the reach",
+    100857: "a head alone, above a machine and before no reading",
+    100898: "a passer-by follows someone of unknown height behind a machine",
+    200503: "a base, and a child who returns no depth at all",
+    200541: "a glimpse of dark clothes that return a few readings",
+    200923: "a base, and dark clothes before no reading",
+    200942: "a child in dark clothes keeps still, as a patch of noise would",
 }
 
 

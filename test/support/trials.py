@@ -177,33 +177,37 @@ def _base_pose(view):
 class Result:
     def __init__(self, robot, rate, empty_at):
         self.decisions, self.labels = [], set()
-        self.times, self.nearest, self.nearest_known = [], [], []
+        self.times, self.nearest, self.nearest_known, self.nearest_outlined = [], [], [], []
         settings = SafetySettings()
         #: For a person of whom nothing is known, and for one labelled `unknown`.
         self.plain, self.cautious = (
             Protection.of(robot.motion, settings, 0, math.inf, each) for each in (False, True)
         )
         self.stop_distance = self.plain.stop_distance - settings.sensor_error
-        self._rate, self._known, self._empty_at = rate, set(), empty_at
+        self._rate, self._empty_at, self._known, self._outlined = rate, empty_at, set(), set()
         self._empty_cell = defaultdict(list)  # for each camera, where each image had readings
 
     def note_truth(self, shots, frames, volume):
         """People count from when a camera shows them until they walk out of all views, far off."""
         truth, view = shots[0].truth, shots[0].truth.viewpoint
-        nearest = known = math.inf
+        places = zip(truth.actors, truth.joints @ view.axes + view.origin, strict=True)
+        joints = {actor.track: place for actor, place in places}
+        distances = {track: float(volume.distance(place).min()) for track, place in joints.items()}
         shown = [self._shown(n, shot, frames[n], volume) for n, shot in enumerate(shots)]
-        for actor, joints in zip(truth.actors, truth.joints, strict=True):
-            joints = joints @ view.axes + view.origin
-            distance = float(volume.distance(joints).min())
-            if max(_area(s, ids, actor.track) for s, ids in zip(shots, shown, strict=True)) > 0.06:
-                self._known.add(actor.track)
-            elif distance > self.stop_distance and not any(_framed(s, joints) for s in shots):
-                self._known.discard(actor.track)
-            nearest = min(nearest, distance)
-            known = min(known, distance if actor.track in self._known else math.inf)
+        for counted, images, nearest in (
+            (self._known, shown, self.nearest_known),
+            (self._outlined, [shot.ids for shot in shots], self.nearest_outlined),
+        ):
+            for track, distance in distances.items():
+                if max(_area(*each, track) for each in zip(shots, images, strict=True)) > 0.06:
+                    counted.add(track)
+                elif distance > self.stop_distance and not any(
+                    _framed(shot, joints[track]) for shot in shots
+                ):
+                    counted.discard(track)
+            nearest.append(min(map(distances.get, counted & distances.keys()), default=math.inf))
         self.times.append(truth.time)
-        self.nearest.append(nearest)
-        self.nearest_known.append(known)
+        self.nearest.append(min(distances.values(), default=math.inf))
 
     def _shown(self, camera, shot, frame, volume):
         """Whom each pixel shows, less the blind spots that were accepted with the empty cell.
@@ -235,9 +239,13 @@ class Result:
         index = np.searchsorted(times, np.array(self.times) + 1e-4) - 1
         return np.array([self.decisions[each][1].speed_scale for each in index])
 
-    def moved_within(self, distance=None, known_only=True):
-        """The most seconds on end for which the robot moved with someone that near."""
-        nearest = np.array(self.nearest_known if known_only else self.nearest)
+    def moved_within(self, distance=None, counting="known"):
+        """The most seconds on end for which the robot moved with someone that near.
+
+        It counts the `known`, the `outlined` in an image even where depth cannot tell, or `all`.
+        """
+        counts = {"known": self.nearest_known, "outlined": self.nearest_outlined}
+        nearest = np.array((counts | {"all": self.nearest})[counting])
         longest = run = 0
         for unsafe in (self.scales > 0) & (nearest < (distance or self.stop_distance)):
             run = (run + 1) * unsafe
