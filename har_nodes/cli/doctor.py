@@ -1,7 +1,6 @@
 """`har doctor`."""
 
 import logging
-import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -99,7 +98,7 @@ def _draw(
         views = recorded_views(bag, ReadOptions.among(options))
     else:
         views = planned_views(robot, PlannedLens.among(options), site.floor_z)
-    protection = Protection.of(robot.motion, SafetySettings(), 0.0, math.inf, caution=False)
+    protection = Protection.of_anyone(robot.motion, SafetySettings())
     coverage = Coverage.of(list(views.values()), protection)
     rulebook, zones = Rulebook.of(robot), fixed_zones(robot, next(iter(views.values())))
     guarded = [name for name, shapes in rulebook.zones.items() if shapes[0].guarded]

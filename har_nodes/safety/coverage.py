@@ -8,6 +8,7 @@ import numpy as np
 
 from har_nodes.core.frames import Array
 from har_nodes.core.shapes import Volume
+from har_nodes.safety.masks import without_thin_parts
 from har_nodes.safety.separation import Protection
 from har_nodes.safety.view import View
 
@@ -15,7 +16,9 @@ CELL = 0.1  # metres
 CRAWLING, STANDING = 0.3, 1.2  # metres above the floor, of a trunk
 _BORDER = 0.8  # metres of the map beyond the slow distance
 _MAX_SIDE = 20.0  # metres
-_BODY = np.ones((3, 3), np.uint8)  # the narrowest blind strip that someone can follow
+_BODY = 3  # cells across the narrowest blind strip that someone can follow
+_BODY_HEIGHTS = np.arange(0.1, 1.9, 0.2)  # metres, of the points whose distance is measured
+_SAME_WAY = 0.3  # metres by which a way in must end farther off to be listed beside another
 _DIRECTIONS = ("+x", "+x +y", "+y", "-x +y", "-x", "-x -y", "-y", "+x -y")
 
 
@@ -54,10 +57,11 @@ class Coverage:
         x, y = (np.arange(a - margin, b + margin, CELL) for a, b in zip(low, high, strict=True))
         grid = np.stack([*np.meshgrid(x, y), np.full((len(y), len(x)), level)], axis=-1)
         layers = [(grid + np.array([0, 0, up])).reshape(-1, 3) for up in (CRAWLING, STANDING)]
+        # Each of these is (cameras, 3, points): in view, seen to be free, and inside furniture.
         below, above = (np.array([view.probe(layer) for view in views]) for layer in layers)
         shape = len(views), len(y), len(x)
-        heights = np.arange(0.1, 1.9, 0.2)
-        distance = np.min([robot.distance(grid + np.array([0, 0, up])) for up in heights], axis=0)
+        body = [robot.distance(grid + np.array([0, 0, up])) for up in _BODY_HEIGHTS]
+        distance = np.min(body, axis=0)
         solid = below[:, 2].any(axis=0).reshape(shape[1:])
         low_seen, seen = below[:, 1].reshape(shape), (below[:, 1] | above[:, 1]).reshape(shape)
         solid = solid & ~low_seen.any(axis=0)
@@ -67,7 +71,7 @@ class Coverage:
         """Where there is room for someone to crawl, or to stand, with no camera seeing them."""
         seen = (self.seen_high if upright else self.seen_low).any(axis=0)
         unseen = ~seen & ~self.solid & (self.distance > 0)
-        return cv2.morphologyEx(unseen.view(np.uint8), cv2.MORPH_OPEN, _BODY).view(bool)
+        return without_thin_parts(unseen, _BODY)
 
     def approaches(self) -> list[Approach]:
         """The nearest first. A way that can be walked is not listed again as one to crawl."""
@@ -85,7 +89,7 @@ class Coverage:
                 eighths = np.arctan2(row - centre[0], column - centre[1]) * 4 / np.pi
                 direction = _DIRECTIONS[round(eighths) % 8]
                 if not any(
-                    a.direction == direction and a.separation < nearest + 0.3 for a in found
+                    a.direction == direction and a.separation < nearest + _SAME_WAY for a in found
                 ):
                     end = float(self.x[column]), float(self.y[row])
                     found.append(Approach(end, nearest, direction, upright))

@@ -15,7 +15,7 @@ _DANGERS = {"fall": "fell", "down": "is down on the floor"}
 class Dangers:
     def __init__(self, settings: SafetySettings, world: Surroundings, limits: Limits) -> None:
         self.labelled = 0  # the stamp of the latest labels
-        self._since: tuple[float, int] | None = None  # by both clocks
+        self._since: tuple[float, int] | None = None  # when danger began: `now`, and the stamp
         self._latch_after, self._world, self._name = settings.latch_after, world, limits.name
 
     def current(self) -> Iterator[str]:
@@ -47,7 +47,7 @@ class Dangers:
             separation = seen[key].separation if key in seen else math.nan
             yield f"still seen: {self._describe(key, activity, separation)}"
         for person in seen.values():
-            if person.lay:
+            if person.lay_at:
                 name = self._name(person.key)
                 yield f"{name} is where someone was in danger, and has not been seen to get up"
 

@@ -17,6 +17,13 @@ from har_nodes.safety.view import View, pixels_of, tolerance
 FAR = 100.0  # metres: beyond any reading
 _AROUND = np.ones((3, 3), np.uint8)
 _JUMP = 0.15  # share of the depth. A thing that goes reveals more; a knocked camera shifts less.
+_MOST_SHIFTED, _MOST_FARTHER = 0.12, 0.4  # shares of the image past which the camera has moved
+_RELIABLE, _HOLE = 0.7, 0.5  # shares of the images with a reading: at least, and less than
+#: A pixel's score rises with each dropout, and falls by one with each look. From `_NOISY` on, which
+#: three dropouts in a row reach, no reading is expected there.
+_PER_DROPOUT, _NOISY, _HIGHEST_SCORE = 5, 12, 40
+_EDGE = 0.93  # a neighbour at less than this share of a pixel's depth is another surface
+_FARTHEST_IN_A_HOLE = 7.5  # metres; farther readings are too noisy to tell anything there
 
 
 class EmptyView:
@@ -39,6 +46,7 @@ class EmptyView:
         self.behind = np.zeros_like(depth)  # the room behind things that have gone; 0 if unknown
         self._dropouts = np.zeros(depth.shape, np.int8)
         self._expected = reliable
+        # A reading is the empty cell's between the first two limits, and `behind`'s between these.
         self._near, self._far = _limits(depth, nearest)
         self._room_near, self._room_far = self._far.copy(), self._far.copy()
 
@@ -48,9 +56,9 @@ class EmptyView:
         stack = np.sort(np.where(np.array(images) > 0, images, np.float32(FAR)), axis=0)
         readings = (stack < FAR).sum(axis=0)
         median = np.take_along_axis(stack, readings[None] // 2, axis=0)[0] * (readings > 0)
-        usual = (readings >= 0.7 * len(images)).view(np.uint8)
+        usual = (readings >= _RELIABLE * len(images)).view(np.uint8)
         # The rim of a lasting hole flickers, whatever these few images showed.
-        lasting = cv2.dilate((readings < 0.5 * len(images)).view(np.uint8), _AROUND)
+        lasting = cv2.dilate((readings < _HOLE * len(images)).view(np.uint8), _AROUND)
         robot = replace(view, depth=stack[0]).on_robot(np.arange(median.size)).reshape(median.shape)
         return cls(frame_id, view.camera, median, stack[0], usual > lasting, grow(robot, 1))
 
@@ -86,12 +94,13 @@ class EmptyView:
         differs = both & (error > 3 * tolerance(known))
         shifted = np.count_nonzero(differs & (error < _JUMP * known))
         farther = np.count_nonzero(differs & (now > known))
-        return bool(shifted > 0.12 * both.sum() or farther > 0.4 * both.sum())
+        return bool(shifted > _MOST_SHIFTED * both.sum() or farther > _MOST_FARTHER * both.sum())
 
     def note_noise(self, dropouts: Array) -> None:
         """Stop expecting readings at pixels that keep losing them for a moment."""
-        self._dropouts = (self._dropouts + 5 * dropouts.view(np.int8) - 1).clip(0, 40)
-        self._expected = self.reliable & (self._dropouts < 12)
+        scores = self._dropouts + _PER_DROPOUT * dropouts.view(np.int8) - 1
+        self._dropouts = scores.clip(0, _HIGHEST_SCORE)
+        self._expected = self.reliable & (self._dropouts < _NOISY)
 
 
 def _limits(depth: Array, nearest: Array) -> tuple[Array, Array]:
@@ -102,8 +111,7 @@ def _limits(depth: Array, nearest: Array) -> tuple[Array, Array]:
     known = nearest < FAR
     own = np.where(known, nearest - 1.3 * tolerance(nearest), FAR).astype(np.float32)
     beside = cv2.erode(own, _AROUND)
-    near = np.where(beside < 0.93 * own, beside, own)
-    # Far readings are too noisy to tell anything where there were none before.
-    in_holes = np.minimum(cv2.erode(beside, _AROUND, iterations=3), np.float32(7.5))
+    near = np.where(beside < _EDGE * own, beside, own)
+    in_holes = np.minimum(cv2.erode(beside, _AROUND, iterations=3), np.float32(_FARTHEST_IN_A_HOLE))
     farthest = cv2.dilate(np.where(known, depth, np.float32(FAR)), _AROUND)
     return np.where(known, near, in_holes), farthest + 2.5 * tolerance(farthest) + np.float32(0.05)

@@ -16,6 +16,8 @@ Place = tuple[float, float, float]
 
 @dataclass
 class _Trace:
+    """One patch, followed from image to image."""
+
     start: Place
     since: float
     place: Place
@@ -25,6 +27,8 @@ class _Trace:
 
 
 class FaintPatches:
+    """For each image, call `begin_image`, and then `counts` with each faint patch."""
+
     def __init__(self) -> None:
         self._traces: list[_Trace] = []
         self._now = -math.inf

@@ -27,10 +27,17 @@ _KEEP_EVERY = 0.06  # seconds between those images, so that they span slow flick
 _LINK = 0.5  # metres across the largest shape that is taken for a link, and not for free air
 _HAND = 0.008  # m² of a surface that counts, if the image before showed it too
 _TORSO = 0.06  # m² of one that counts at once
-_HOLE, _LARGE_HOLE = 36, 150  # the same for missing readings, in pixels
+_HOLE = 36  # pixels of missing readings that count, if the image before showed them too
+_LARGE = 150  # pixels that count at once, with or without readings
+_SMALLEST = 6  # pixels; a smaller patch is not looked at
+_STILL_THERE = 10  # pixels that must be left of a patch for it to go on counting
+_DRIFT = 4  # pixels within which the image before must have shown a patch
 _FAINT_HOLE = 20  # pixels of missing readings that count if they move
 _NOMINAL_DEPTH = 4.0  # metres at which the movement of such a hole is measured
-_LOOK_EVERY = 0.3  # seconds between looks for things that have gone, and for a knocked camera
+_LOOK_EVERY = 0.3  # seconds between looks for a knocked camera, and for noisy pixels
+_SAME_LENS = 0.9  # pixels by which a camera's size and matrix may differ from the saved ones
+_SAME_POSE = 0.03  # by which any entry of its pose may change: 3 cm, or about 2°
+_DARK, _NO_READINGS = 0.5, 0.03  # shares of a patch that have a reading, at most
 
 
 class Voxels:
@@ -112,12 +119,12 @@ class FreeSpace:
 
     def _still_holds(self, frame_id: str, view: View, empty: EmptyView) -> bool:
         lenses = [(c.width, c.height, c.fx, c.fy, c.cx, c.cy) for c in (view.camera, empty.camera)]
-        if frame_id != empty.frame_id or math.dist(*lenses) > 0.9:
+        if frame_id != empty.frame_id or math.dist(*lenses) > _SAME_LENS:
             self.problem = "the empty cell was saved from another camera, or at another resolution"
             return False
         if self._voxels is None:
             self._voxels = Voxels(view)
-        if np.abs(view.pose - self._voxels.pose).max() > 0.03:
+        if np.abs(view.pose - self._voxels.pose).max() > _SAME_POSE:
             self.problem = "its transform has changed; on a robot it needs camera_motion:=moving"
         elif self.problem or view.time - self._looked >= _LOOK_EVERY:
             self._looked = view.time
@@ -138,33 +145,34 @@ class FreeSpace:
             surface |= revealed
             surface.ravel()[learn_revealed(view, empty, revealed)] = False
         differs = surface | missing
-        if found := patches(differs, 6):
+        if found := patches(differs, _SMALLEST):
             candidates = np.concatenate(found)
             robot = np.zeros_like(differs)
             robot.ravel()[candidates[view.on_robot(candidates, _LINK)]] = True
             if robot.any():  # its edges give false readings, and it casts a shadow with none
                 keep = ~(grow(robot, 1) | (missing & grow(robot & surface, 3)))
                 found = [pixels[keep.take(pixels)] for pixels in found]
-                found = [pixels for pixels in found if len(pixels) >= 6]
+                found = [pixels for pixels in found if len(pixels) >= _SMALLEST]
         differs = np.zeros_like(differs)
         for pixels in found:
             differs.ravel()[pixels] = True
         before, self._before = self._before, differs
         if before is None:  # with no image to go by, a patch must be taken at its word
             before = differs
-        nearby = grow(before, 4) if found else before
+        nearby = grow(before, _DRIFT) if found else before
         self._faint.begin_image(view.time)
         for pixels in found:
             depth = view.depth.take(pixels)
             areas = np.square(depth) / (view.camera.fx * view.camera.fy)
+            # Which pixels had a reading in the empty cell, and which differed just before too.
             known, again = empty.depth.take(pixels) > 0, nearby.take(pixels)
             if (
-                np.count_nonzero(known) > _LARGE_HOLE
+                np.count_nonzero(known) > _LARGE
                 or areas[known & again].sum() > _HAND
                 or (areas[known].sum() > _TORSO and len(pixels) > _HOLE)
                 or areas[again].sum() > 2 * _TORSO  # black surfaces give a reading now and then
                 or np.count_nonzero(again & (depth == 0)) > _HOLE
-                or (counted is not None and np.count_nonzero(counted.take(pixels)) > 10)
+                or (counted is not None and np.count_nonzero(counted.take(pixels)) > _STILL_THERE)
                 or self._moves(view, pixels, depth, areas.sum())
             ):
                 yield pixels
@@ -183,6 +191,7 @@ class FreeSpace:
     def _regions(
         self, pixels: Array, view: View, empty: EmptyView, others: Sequence[View]
     ) -> Iterator[Region]:
+        """A patch's surface, if it has one, and the space that it hides."""
         assert self._voxels
         depth = view.depth.take(pixels)
         far = np.maximum(empty.depth.take(pixels), empty.behind.take(pixels))
@@ -193,8 +202,8 @@ class FreeSpace:
             yield Region(Kind.SURFACE, move(view.pose, surface), pixels)
         # A few holes in a surface are part of it. Where most readings lack, it could be anywhere.
         readings = np.sort(depth[measured])
-        dark = len(readings) < 0.5 * len(pixels)
-        front = 0.0 if len(readings) < 0.03 * len(pixels) else readings[len(readings) // 2]
+        dark = len(readings) < _DARK * len(pixels)
+        front = 0.0 if len(readings) < _NO_READINGS * len(pixels) else readings[len(readings) // 2]
         near = np.where(measured, depth, front)
         unseen = self._voxels.between(pixels, near, far - tolerance(far))
         for other in others:

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from har_nodes.core.frames import Array
-from har_nodes.safety.view import View
+from har_nodes.safety.view import View, floor_axes
 
 CELL = 0.1  # metres
 _SIDE = 121  # cells; the map is centred where they were last seen
@@ -18,6 +18,8 @@ _PROBE = 0.12  # metres above the floor that must be seen to be free: someone ma
 _TRUNKS = np.array([_PROBE, 0.3, 0.6, 1.0])  # metres above the floor, from lying to standing
 _STRIDE = 0.3  # metres by which a body may go on past its last visible points
 _OUTSIDE = 0.7  # metres for which someone is followed past the edge of the view
+_NEAR = 0.4  # metres from the map within which a new track may have come out of it
+_LEAST_STEPS = 3  # cells by which it spreads in one update, so about five times a second
 _ROOM = np.ones((3, 3), np.uint8)  # the smallest place that can hold a child
 _STEPS = (cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)), _ROOM)  # in turn, they make a disc
 _INDEX = np.indices((_SIDE, _SIDE)).transpose(1, 2, 0)
@@ -30,7 +32,7 @@ class HidingPlace:
     def __init__(self, points: Array, floor: Array, seen: float, farthest: float) -> None:
         """For someone at `points` at the time `seen`. They are followed for `farthest` metres."""
         self._up = up = floor[:3]
-        self._axes = np.linalg.svd(up[None])[2][1:]  # two directions along the floor
+        self._axes = floor_axes(up)
         centre = points.mean(axis=0)
         self._origin = centre - (centre @ up + floor[3] - _PROBE) * up
         self._farthest = farthest
@@ -41,12 +43,12 @@ class HidingPlace:
     def add(self, points: Array, seen: float) -> None:
         """They were glimpsed again."""
         self._cells[tuple(self._index(points).T)] = 1
-        self._updated, self._fresh = seen, True
+        self._updated, self._fresh = seen, True  # it is fresh until its next update
 
     def update(self, views: Sequence[View], now: float, speed: float) -> bool:
         """Spread, and take in what the cameras show. False if there is no room for them left."""
         steps = int((now - self._updated) * speed / CELL) + self._fresh * round(_STRIDE / CELL)
-        if steps < 3 or not views:  # it is updated five times a second
+        if steps < _LEAST_STEPS or not views:
             return True
         steps = min(steps, _SIDE // 2)
         left, top, width, height = cv2.boundingRect(self._cells)
@@ -80,7 +82,8 @@ class HidingPlace:
     def touches(self, points: Array, now: float, speed: float) -> bool:
         """Whether someone first seen at these points can have come from this place."""
         away = cv2.distanceTransform(1 - self._cells, cv2.DIST_L2, 3) * CELL
-        return bool(away[tuple(self._index(points).T)].min() < 0.4 + speed * (now - self._updated))
+        nearest = away[tuple(self._index(points).T)].min()
+        return bool(nearest < _NEAR + speed * (now - self._updated))
 
     def outline(self) -> Array:
         """Points (n, 3) all round the place, at the heights of someone lying and standing."""

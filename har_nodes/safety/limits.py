@@ -25,7 +25,7 @@ class Limit:
 
     @property
     def rank(self) -> tuple[float, bool, bool, float]:
-        """The lowest is told. A rule says more than a person, and they more than their shadow."""
+        """The lowest gives the reason. At one speed, rules come first and shadows last."""
         return self.scale, self.cause != Cause.RULE, self.cause == Cause.NOT_FREE, self.separation
 
 
@@ -91,23 +91,20 @@ class Limits:
         protection = self.protection(age, owner.hands_age if owner else math.inf)
         cause, what = Cause.NOT_FREE, region.kind.value
         if region.kind == Kind.THING and protection:
-            cause, protection = (
-                Cause.OBSTACLE,
-                Protection.braking(self._robot.motion, self._settings, age, self.timeout),
-            )
+            cause = Cause.OBSTACLE
+            protection = Protection.braking(self._robot.motion, self._settings, age, self.timeout)
         elif owner and region.kind in (Kind.SURFACE, Kind.SHADOW):
-            what = self.name(owner.key) + (
-                " is" if region.kind == Kind.SURFACE else " hides the space"
-            )
+            does = "is" if region.kind == Kind.SURFACE else "hides the space"
+            what = f"{self.name(owner.key)} {does}"
         place = "in a keep-out zone" if region.in_keep_out else distance(region.separation)
         assert region.nearest is not None
         x, y, z = region.nearest.tolist()
         seen_by = f", seen by {self.camera_name(camera)}" if self._is_one_of_several(camera) else ""
         reason = f"{what} {place}, at ({x:.1f}, {y:.1f}, {z:.1f}){seen_by}"
-        counts = cause == Cause.NOT_FREE and not owner
-        return self._limit(
-            protection, region, cause, reason, region.separation if counts else math.inf
-        )
+        # The published separation is that of people. An owner has a limit that gives theirs.
+        may_be_someone_else = cause == Cause.NOT_FREE and not owner
+        separation = region.separation if may_be_someone_else else math.inf
+        return self._limit(protection, region, cause, reason, separation)
 
     def _limit(
         self,
@@ -127,6 +124,7 @@ class Limits:
 
 
 def distance(separation: float) -> str:
+    """A separation in words. A guarded zone makes it infinite for whoever is inside."""
     if separation == math.inf:
         return "in a guarded zone"
     known = not math.isnan(separation)

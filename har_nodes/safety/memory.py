@@ -1,4 +1,4 @@
-"""What a supervisor keeps across restarts: the empty cell, and a stop that awaits a reset."""
+"""The file in which the empty cell outlives a restart, and is kept with an incident."""
 
 import json
 import zipfile
@@ -16,7 +16,7 @@ from har_nodes.safety.empty_cell import EmptyView
 
 FORMAT_VERSION = 1
 _IMAGES = ("depth", "nearest", "reliable", "robot")
-_MAX_BYTES = 2**24
+_MAX_BYTES = 2**24  # unpacked; a camera takes about 0.2 MB
 
 
 def save_empty_cell(path: Path, views: Mapping[str, EmptyView]) -> None:

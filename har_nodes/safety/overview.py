@@ -23,7 +23,7 @@ from har_nodes.safety.rules.enforcement import Enforcement
 from har_nodes.safety.rules.rulebook import Rulebook
 from har_nodes.safety.rules.zones import Zones
 from har_nodes.safety.settings import SafetySettings
-from har_nodes.safety.sources import DEPTH, SILHOUETTES, Source
+from har_nodes.safety.sources import ACTIVITIES, DEPTH, SILHOUETTES, Source
 from har_nodes.safety.surroundings import Surroundings
 from har_nodes.safety.view import View
 
@@ -50,7 +50,7 @@ class Overview:
         self._robot, self._transforms, self._world = robot, transforms, world
         self._camera_name = limits.camera_name
         self._timeout = settings.timeout
-        # Each of these goes by camera.
+        # Each of these has a camera's name as its key.
         self._skeletons: dict[str, tuple[SkeletonFrame, Array]] = {}  # and the camera's pose
         self._depth_taken: dict[str, float] = {}
         self._fixed_frames: dict[str, str] = {}
@@ -61,7 +61,7 @@ class Overview:
         own = [each for each in world.people.seen.values() if each.key[0] == name]
         if isinstance(frame, DepthSample):
             self._depth_taken[name] = now - source.age
-        elif source.kind != "activities":
+        elif source.kind != ACTIVITIES:
             self._fixed_frames[name] = world.fixed_frame
             pose = self._transforms.lookup(world.fixed_frame, frame.frame_id, frame.stamp)
             if isinstance(frame, SkeletonFrame):
@@ -69,7 +69,7 @@ class Overview:
             if source.kind == SILHOUETTES or not world.cameras[name].has_depth:
                 self._merge(name, [each for each in own if each.tracked], pose, now - source.age)
 
-        if self.rulebook.zones and source.kind != "activities":
+        if self.rulebook.zones and source.kind != ACTIVITIES:
             self.zones.place(world.fixed_frame, frame.stamp)
             if self.zones.guarded and self._robot.volume:
                 robot = self._robot.place(self._transforms, frame.frame_id, frame.stamp)
@@ -152,8 +152,10 @@ class Overview:
 
     def _joints(self, tracks: list[Person]) -> Iterator[tuple[Array, Array]]:
         for camera, track in (each.key for each in tracks):
-            frame, pose = self._skeletons.get(camera, (None, np.eye(0)))
-            if frame and track in frame.tracks:
+            if camera not in self._skeletons:
+                continue
+            frame, pose = self._skeletons[camera]
+            if track in frame.tracks:
                 row = frame.tracks.index(track)
                 joints = frame.positions[row]
                 present = np.abs(joints).sum(axis=1) > 0  # missing ones are NaN, or at the lens

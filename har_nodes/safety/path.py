@@ -16,13 +16,19 @@ from har_nodes.safety.regions import Kind, Region, thin
 from har_nodes.safety.view import TOO_NEAR, View, tolerance
 
 _RANGE = 5.0  # metres within which the floor must give readings
-_OBSTACLE_RANGE = 4.0
+_OBSTACLE_RANGE = 4.0  # metres within which things are looked for
 _STEP = 0.06  # metres above the floor from which something is an obstacle
 _CLEARANCE = 0.05  # metres beside and above the robot's volume that belong to its path
 _HOLE, _LEGS = 0.03, 0.01  # m² of missing readings that could be a person, and their legs
 _SPECKLED = 0.04  # m² of a surface with scattered readings that could be one
 _LONGEST = 2.3  # metres; a longer surface of that kind is a mesh fence
 _WIDEST = 1.5  # metres; a wider hole is no person standing there, but something nearer the lens
+_MOSTLY_LOST = 38  # per cent of the readings around a pixel that lack, if it is part of a hole
+_SPECKLED_LOST = 0.33  # share of the readings that a surface with scattered ones lacks, at least
+_SMALLEST = 40  # pixels of a hole, or of such a surface
+_MOST_OBSTACLES = 200  # points in the path that are kept, the nearest first
+_OWN_FEET = 0.4  # metres from a person within which a point in the path is theirs
+_MOVED = 0.05  # metres that the base must drive to show its direction
 
 
 class PathAhead:
@@ -41,7 +47,7 @@ class PathAhead:
         if view.floor is None or not len(view.robot.radii):
             return []
         floor_depth = view.floor_depth()
-        height = view.floor[3] * (1 - view.depth / floor_depth)
+        height = view.heights(floor_depth)
         raised = (view.depth < _OBSTACLE_RANGE) & (height > _STEP + tolerance(view.depth) / 2)
         raised &= view.depth > 0
         regions = [*self._doubtful(view, floor_depth), *_speckled(view, raised)]
@@ -51,12 +57,13 @@ class PathAhead:
         return [*regions, *self._obstacles(view, raised[::2, ::2], people)]
 
     def _doubtful(self, view: View, floor_depth: Array) -> Iterator[Region]:
+        """Whatever is right before the lens, and the holes where the floor must give readings."""
         width = view.camera.width
         if view.lens_is_blocked():
             near = np.flatnonzero((view.depth > 0) & (view.depth < TOO_NEAR))
             yield Region(Kind.LENS, move(view.pose, view.points(thin(near, 100))))
         # Dark clothes may return some readings, so what counts is the share that is missing.
-        lost = cv2.blur((view.depth == 0).view(np.uint8) * 100, (5, 5)) > 38
+        lost = cv2.blur((view.depth == 0).view(np.uint8) * 100, (5, 5)) > _MOSTLY_LOST
         missing = lost & (floor_depth < _RANGE) & (floor_depth > TOO_NEAR)
         before, self._missing = self._missing, missing
         if before is not None and before.shape == missing.shape:
@@ -65,7 +72,7 @@ class PathAhead:
             missing = missing.copy()
         border = width // 25  # depth cameras leave a strip at the edge empty
         missing[:, :border] = missing[:, -border:] = missing[:border] = missing[-border:] = False
-        for pixels in patches(missing, 40):
+        for pixels in patches(missing, _SMALLEST):
             pixels = pixels[~view.on_robot(pixels)]
             if not len(pixels):
                 continue
@@ -96,12 +103,12 @@ class PathAhead:
         ahead, aside, up = axes @ points.T
         within = (aside > low[1] - _CLEARANCE) & (aside < high[1] + _CLEARANCE)
         chosen = np.flatnonzero(within & (up < high[2] + _CLEARANCE) & (ahead > high[0]))
-        chosen = chosen[np.argsort(ahead[chosen])[:200]]
+        chosen = chosen[np.argsort(ahead[chosen])[:_MOST_OBSTACLES]]
         chosen = chosen[~view.robot.contains(points[chosen], _CLEARANCE)]
         found = move(view.pose, points[chosen])
         for person in people:  # they move on, so their feet must not be remembered as a thing
             gaps = np.linalg.norm(found[:, None] - thin(person, 30), axis=2)
-            found = found[gaps.min(axis=1) > 0.4]
+            found = found[gaps.min(axis=1) > _OWN_FEET]
         self._remembered = found
         yield Region(Kind.THING, found)
 
@@ -112,9 +119,9 @@ class PathAhead:
         """
         assert view.floor is not None
         up, place = view.floor[:3], move(view.pose, view.robot.poses[0, :3, 3])
-        if not self._places or np.linalg.norm(place - self._places[-1]) > 0.05:
+        if not self._places or np.linalg.norm(place - self._places[-1]) > _MOVED:
             self._places = [*self._places[-1:], place]
-        ahead = np.array([0.0, -0.01, 1.0])
+        ahead = np.array([0.0, -0.01, 1.0])  # a little up, for a camera that looks straight down
         if len(self._places) == 2:
             ahead = (self._places[1] - self._places[0]) @ view.pose[:3, :3]
         ahead = ahead - (ahead @ up) * up
@@ -125,11 +132,11 @@ class PathAhead:
 def _speckled(view: View, raised: Array) -> Iterator[Region]:
     """Surfaces that give only scattered readings, which the tracker cannot join into a body."""
     scraps = raised & ~grow(without_thin_parts(view.depth > 0, 5), 1)
-    for pixels in patches(without_thin_parts(close(scraps, 7), 5), 40):
+    for pixels in patches(without_thin_parts(close(scraps, 7), 5), _SMALLEST):
         measured = pixels[scraps.take(pixels)]
         measured = measured[~view.on_robot(measured)]
         # Surfaces that are seen from the side lose some readings too, but not a third of them.
-        if len(measured) < 10 or np.mean(view.depth.take(pixels) == 0) < 0.33:
+        if len(measured) < 10 or np.mean(view.depth.take(pixels) == 0) < _SPECKLED_LOST:
             continue
         points = view.points(thin(measured, 100))
         large = view.area(len(pixels), float(np.median(points[:, 2]))) > _SPECKLED

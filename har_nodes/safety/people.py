@@ -14,18 +14,26 @@ from har_nodes.core.frames import Array, Camera
 from har_nodes.core.limits import MAX_PEOPLE
 from har_nodes.safety.person import Detection, Key, Person
 from har_nodes.safety.settings import SafetySettings
-from har_nodes.safety.view import View, pixels_of
+from har_nodes.safety.view import View, floor_axes, pixels_of
 
 PATCHES = "patches"  # the kind of source for what differs from the empty cell, and has no track
 _SAME_PLACE = 0.6  # metres between the centres of two tracks of one person
 _APART = 0.9  # metres at which two tracks are two people
+_SIDE_BY_SIDE = 0.35  # the same, if one camera sees both of them whole
+_FARTHER = 0.6  # metres by which a track that stands in for another may be farther from the robot
 _BREAK = 0.55  # seconds unseen after which the tracker may have given an id to someone else
+_ELSEWHERE = 0.5  # metres from its last place at which such an id is taken for someone else
 _LEAP = 1.5  # metres between two frames, past which a patch's id has gone to another patch
 #: Seconds for which a patch may be noise, by whether the camera moves and the patch lacks readings.
 _FLICKER = {(False, False): 0.25, (False, True): 0.55, (True, False): 0.45, (True, True): np.inf}
+_NOISE_TRAVELS = 0.5  # metres; a patch that has come farther is no noise, however brief
+_SCRAP = 0.35  # seconds within which a doubtful track of a base's camera leaves nobody behind
+_DOUBTFUL = 0.5  # a track with less confidence may be a thing
+_EDGE = 0.4  # metres from the edge of the view within which a new track has come from outside
 _NEXT_STEPS = 0.8  # metres for which someone who leaves the view is taken to keep their heading
 _RETURNS_WITHIN = 1.0  # metres from where someone vanished, with no depth to tell more
 _BEHIND = 0.35  # metres back along the way that someone took before they vanished
+_WALKS_BY_A_BASE = 0.45  # metres in a second; from a base, people who stand seem to drift too
 _FOLLOWED_ON_A_BASE = 2.0  # metres; from a base, no wall bounds what is hidden
 #: A skeleton tracker's view, since it does not tell the real one: a Kinect v1's, the narrowest.
 _USUAL_CAMERA, _USUAL_RANGE = Camera(640, 480, 585.0, 585.0, 319.5, 239.5), 4.5
@@ -59,7 +67,7 @@ class People:
             person = self.seen.get(key) or self._appear(make(key), measurement, now, views)
             person.measure(kind, measurement, now)
             lasts = now - person.since > _FLICKER[self._moving, person.guessed]
-            person.credible = person.credible or person.tracked or lasts or person.travel > 0.5
+            person.credible |= person.tracked or lasts or person.travel > _NOISE_TRAVELS
         ended = []
         for key, person in list(self.seen.items()):
             if key[0] == camera and key not in measured:
@@ -78,14 +86,14 @@ class People:
             if (person := self.seen.get((camera, each.track))) and len(each.points):
                 moved = person.distance_to(each.points.mean(axis=0))
                 leapt = moved > _LEAP and not person.tracked
-                if leapt or (now - person.seen > _BREAK and moved > 0.5):
+                if leapt or (now - person.seen > _BREAK and moved > _ELSEWHERE):
                     ended.append(self.seen.pop(person.key))
         return [person for person in ended if not self._is_accounted_for(person)]
 
     def vanish(self, person: Person, view: View | None, to_camera: Array) -> None:
         """Keep someone whose track has ended. `view` is their camera's, if it has depth."""
         if view is not None and view.floor is not None:
-            from har_nodes.safety.hiding import HidingPlace
+            from har_nodes.safety.hiding import HidingPlace  # it needs OpenCV
 
             farthest = _FOLLOWED_ON_A_BASE if self._moving else np.inf
             floor = view.floor @ to_camera
@@ -121,7 +129,10 @@ class People:
     def _appear(
         self, person: Person, measurement: Detection, now: float, views: Sequence[View]
     ) -> Person:
-        """Start a new track, noting which hidden person it may be."""
+        """Start a new track, noting as its `claim` which hidden person it may be.
+
+        That person stays hidden until `_take_over` is sure, unless the same id is back at once.
+        """
         centre = measurement.points.mean(axis=0)
         from_outside = bool(views) and not _well_in_view(centre, person.up, views)
 
@@ -151,10 +162,11 @@ class People:
         return person
 
     def _tell_apart(self) -> None:
+        """Note which tracks are far enough apart to be two people. That holds from then on."""
         for one, other in combinations(self.seen.values(), 2):
             if other.key not in one.others or one.key not in other.others:
                 side_by_side = one.key[0] == other.key[0] and one.whole and other.whole
-                if one.gap(other) > (0.35 if side_by_side else _APART):
+                if one.gap(other) > (_SIDE_BY_SIDE if side_by_side else _APART):
                     one.others.add(other.key)
                     other.others.add(one.key)
 
@@ -169,13 +181,14 @@ class People:
         everyone = [*self.seen.values(), *self.hidden]
         claim = ended.claim if ended.claim in self.hidden else None
         # A base sees a new scene in every frame, so a scrap at the image's edge proves little.
-        scrap = self._moving and ended.seen - ended.since < 0.35 and ended.confidence < 0.5
-        scrap = scrap and not ended.danger
+        scrap = self._moving and ended.seen - ended.since < _SCRAP
+        scrap = scrap and ended.confidence < _DOUBTFUL and not ended.danger
         if (scrap or not ended.credible) and not claim:
             return True
         # A track that is much farther from the robot cannot stand in for this one.
-        twins = self._twins(ended, _APART)
-        for twin in [each for each in twins if not each.separation > ended.separation + 0.6][:1]:
+        farthest = ended.separation + _FARTHER
+        twins = (each for each in self._twins(ended, _APART) if not each.separation > farthest)
+        if twin := next(twins, None):
             twin.continue_from(ended)
             self._note_released(ended.key, twin)
             for each in everyone:
@@ -219,6 +232,7 @@ class People:
             self._just_vanished.remove(person)
 
     def _is_far(self, person: Person) -> bool:
+        """Whether they are outside the stop distance, as they are if either figure is NaN."""
         return not (person.separation <= self._stop_distance or person.in_keep_out or person.danger)
 
     def _has_left(self, person: Person, view: View) -> bool:
@@ -227,7 +241,7 @@ class People:
         A base also drives past people who stand still, and those stay where they are.
         """
         assert person.hiding_place
-        walks = not self._moving or person.distance_to(person.trail[0][1]) > 0.45
+        walks = not self._moving or person.walked > _WALKS_BY_A_BASE
         comes = (
             not self._moving and person.separation - _closing(person, view) <= self._stop_distance
         )
@@ -235,7 +249,7 @@ class People:
 
     def _is_thing(self, person: Person, view: View) -> bool:
         """Whether a base's tracker has had a second look, and takes it for a thing after all."""
-        doubtful = person.tracked and person.confidence < 0.5 and self._moving
+        doubtful = person.tracked and person.confidence < _DOUBTFUL and self._moving
         return doubtful and self._is_far(person) and view.still_shows(person.points)
 
 
@@ -249,7 +263,7 @@ def _closing(person: Person, view: View) -> float:
 
 
 def _well_in_view(centre: Array, up: Array, views: Sequence[View]) -> bool:
-    around = centre + 0.4 * np.concatenate([axes := np.linalg.svd(up[None])[2][1:], -axes])
+    around = centre + _EDGE * np.concatenate([axes := floor_axes(up), -axes])
     return bool(np.any([view.locate(around)[1] for view in views], axis=0).all())
 
 

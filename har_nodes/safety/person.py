@@ -24,11 +24,21 @@ Key = tuple[str, int]  # a camera, and its track id
 _TRAIL = 1.0  # seconds over which a person's heading is taken
 _HAND_MEMORY = 0.5  # seconds for which hands that drop out still count where they were
 _STANDS_WITHIN = 0.15  # metres by which the centre of someone who stands still may wander
+_WALKS = 0.3  # metres that someone who walks covers in that time, at least
 _SAME_HEIGHT = 0.12  # metres
+_WHOLE_AFTER, _WHOLE_SIZE = 0.39, 0.6  # seconds, and metres from corner to corner
+_SOURCES_AGREE = 0.6  # metres from each source's centre to that of all their points
+_RISES = 0.4  # metres by which someone who was in danger must rise to have got up
+_UP_IF_SAFE, _UP = 0.7, 1.2  # heights in metres that do as well, with a safe label and with any
+_MOVED_ON = 1.0  # metres from where they lay, at which they have got up too
+_STANDS = 1.1  # metres of height from which a new track is not someone who has just fallen
 _HANDS = [Joint.HAND_LEFT, Joint.HAND_RIGHT]
+_SKIN_HANDS = slice(1, 3)  # among a silhouette's joints
 
 
 class Detection(NamedTuple):
+    """What one source measured of one track, in one frame."""
+
     track: int
     points: Array  # (n, 3)
     hands: Array | None  # (2, 3), if both were measured and not guessed
@@ -64,7 +74,7 @@ class Person:
     activity: Activity | None = None  # the latest label
     danger: Activity | None = None  # the label for which they stop the robot now
     carried_over: bool = False  # that label was given to an earlier track of theirs
-    lay: tuple[Array, float] | None = None  # their place and height in danger, until they get up
+    lay_at: tuple[Array, float] | None = None  # their place and height in danger, until they get up
 
     others: set[Key] = field(default_factory=set)  # tracks that are known to be someone else
     claim: Person | None = None  # the hidden person whom this new track seems to be
@@ -92,7 +102,17 @@ class Person:
 
     @property
     def travel(self) -> float:
+        """Metres from where they were first seen."""
         return 0.0 if self.start is None else self.distance_to(self.start)
+
+    @property
+    def walked(self) -> float:
+        """Metres from where they were a second before they were last seen."""
+        return self.distance_to(self.trail[0][1])
+
+    @property
+    def walks(self) -> bool:
+        return self.walked > _WALKS
 
     @property
     def heading(self) -> Array:
@@ -136,13 +156,14 @@ class Person:
         self.start = self.centre if self.start is None else self.start
         if not math.isnan(measurement.top):
             self.top = measurement.top
-            if self.distance_to(self.trail[0][1]) > 0.3:
+            if self.walks:
                 self.heights.append(self.top)
-        if not self.whole and now - self.since >= 0.39:
-            self.whole = bool(np.linalg.norm(np.ptp(self.points, axis=0)) > 0.6)
+        if not self.whole and now - self.since >= _WHOLE_AFTER:
+            self.whole = bool(np.linalg.norm(np.ptp(self.points, axis=0)) > _WHOLE_SIZE)
 
         # If a skeleton is not where its silhouette is, its hands say nothing about that person.
-        agree = len(parts) == 1 or all(self.distance_to(p.points.mean(axis=0)) < 0.6 for p in parts)
+        centres = (each.points.mean(axis=0) for each in parts)
+        agree = len(parts) == 1 or all(self.distance_to(each) < _SOURCES_AGREE for each in centres)
         if measurement.hands is not None and agree:
             self.hands = now, measurement.hands
         elif self.hands and agree and now - self.hands[0] < _HAND_MEMORY:
@@ -155,19 +176,18 @@ class Person:
         self.activity = activity
         if activity.danger == Danger.DANGER:
             self.danger, self.carried_over = activity, False
-            self.lay = self.centre, self.height
-        elif self.lay:
-            place, lowest = self.lay[0], min(self.lay[1], self.height)
-            upright = self.height > min(
-                lowest + 0.4, 0.7 if activity.danger == Danger.SAFE else 1.2
-            )
-            self.lay = None if upright or self.distance_to(place) > 1.0 else (place, lowest)
-            if not (self.lay and self.carried_over):
+            self.lay_at = self.centre, self.height
+        elif self.lay_at:
+            place, lowest = self.lay_at[0], min(self.lay_at[1], self.height)
+            tall = _UP_IF_SAFE if activity.danger == Danger.SAFE else _UP
+            got_up = self.height > min(lowest + _RISES, tall) or self.distance_to(place) > _MOVED_ON
+            self.lay_at = None if got_up else (place, lowest)
+            if not (self.lay_at and self.carried_over):
                 self.danger = None
 
     def suspect(self, activity: Activity) -> None:
         """Take the danger label of an earlier track of theirs, unless they are seen to stand."""
-        if self.height < 1.1:
+        if self.height < _STANDS:
             self.label(activity)
             self.carried_over = True
 
@@ -176,7 +196,7 @@ class Person:
         self.others |= earlier.others - {self.key}
         self.heights = self.heights if len(self.heights) > len(earlier.heights) else earlier.heights
         self.credible |= earlier.credible
-        self.lay = self.lay or earlier.lay
+        self.lay_at = self.lay_at or earlier.lay_at
         if earlier.danger and not self.danger:
             self.danger, self.carried_over = earlier.danger, True
 
@@ -209,7 +229,8 @@ def _surfaces(frame: SilhouetteFrame) -> Iterator[Detection]:
     for each in frame.silhouettes:
         present = ~np.isnan(each.joints).any(axis=1) & (each.joint_confidence > 0)
         # Only a hand that was found by its skin: a mere extremity may be an elbow.
-        both = (present & (each.joint_confidence >= 0.75))[1:3].all()
+        both = (present & (each.joint_confidence >= 0.75))[_SKIN_HANDS].all()
         points = np.concatenate([each.points, each.joints[present]])
-        hands, top = each.joints[1:3] if both else None, each.height if each.box[1] else math.nan
+        hands = each.joints[_SKIN_HANDS] if both else None
+        top = each.height if each.box[1] else math.nan  # unless the image's top edge cuts them off
         yield Detection(each.track, points, hands, each.confidence, top)

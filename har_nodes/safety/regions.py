@@ -7,6 +7,7 @@ import numpy as np
 
 from har_nodes.core.frames import Array
 from har_nodes.core.shapes import Volume
+from har_nodes.safety.person import Key
 
 _UNSEEN_LIMB = 0.3  # metres by which a dark body may lie nearer than its hole shows
 
@@ -26,7 +27,7 @@ class Region:
     kind: Kind
     points: Array  # (n, 3), in the robot's fixed frame
     pixels: Array | None = None  # of the patch of the image that it comes from
-    owner: tuple[str, int] | None = None  # the tracked person whose body or shadow it is
+    owner: Key | None = None  # the tracked person whose body or shadow it is
     separation: float = np.nan
     nearest: Array | None = None  # the point that has that separation
     in_keep_out: bool = False
@@ -37,6 +38,7 @@ class Region:
         return 2 if self.kind in (Kind.SURFACE, Kind.THING) else 5
 
     def measure(self, robot: Volume, keep_out: Volume | None) -> None:
+        """Set its separation from the robot, its nearest point, and `in_keep_out`."""
         distances, rank = robot.distance(self.points), self.least - 1
         index = np.argpartition(distances, rank)[rank]
         separation = max(float(distances[index]) - _UNSEEN_LIMB * (self.kind == Kind.NO_DEPTH), 0.0)

@@ -10,7 +10,8 @@ from har_nodes.safety.regions import thin
 from har_nodes.safety.view import View, tolerance
 
 _FLOOR = 0.05  # metres above the floor that are still floor
-_ABOVE_SHOES = 0.2  # metres
+_ABOVE_SHOES = 0.2  # metres above the floor from which surfaces are joined
+_SMALLEST = 4  # pixels of a surface
 _AROUND = 10  # pixels around a revealed surface, in which its known part is looked for
 _ANCHORS = 25  # pixels of that known part, at least
 _MOST_SURFACES = 16  # in one image, which bounds the time
@@ -22,7 +23,7 @@ def learn_revealed(view: View, empty: EmptyView, revealed: Array) -> Array:
     Those are the floor, flat surfaces that continue a known wall, and whatever the robot hid,
     since its links hide too little of anyone. The rest counts until the cell is confirmed again.
     """
-    found = patches(revealed, 4)
+    found = patches(revealed, _SMALLEST)
     if not found:
         return np.empty(0, int)
     pixels = np.concatenate(found)
@@ -32,7 +33,7 @@ def learn_revealed(view: View, empty: EmptyView, revealed: Array) -> Array:
         height = view.points(pixels) @ view.floor[:3] + view.floor[3]
         room |= height < _FLOOR + tolerance(depth) / 2
     empty.learn(pixels[room], depth[room])
-    if len(rest := pixels[~room]) < 4:
+    if len(rest := pixels[~room]) < _SMALLEST:
         return pixels[room]
     walls = rest[_on_walls(view, empty, rest)]
     empty.learn(walls, view.depth.take(walls))
@@ -44,12 +45,12 @@ def _on_walls(view: View, empty: EmptyView, pixels: Array) -> Array:
     depth, square = view.depth, np.ones((3, 3), np.uint8)
     smooth = (cv2.dilate(depth, square) - depth < 3 * tolerance(depth)) & (depth > 0)
     if view.floor is not None:  # everything stands on the floor, so that must join nothing
-        smooth &= view.floor[3] * (1 - depth / view.floor_depth()) > _ABOVE_SHOES
+        smooth &= view.heights(view.floor_depth()) > _ABOVE_SHOES
     labels = cv2.connectedComponents(smooth.view(np.uint8), None, 4)[1]
     known = np.minimum(np.abs(depth - empty.depth), np.abs(depth - empty.behind)) < tolerance(depth)
     own, points = labels.take(pixels), view.points(pixels)
     walls = np.zeros(len(pixels), bool)
-    for label in np.flatnonzero(np.bincount(own)[1:] >= 4)[:_MOST_SURFACES] + 1:
+    for label in np.flatnonzero(np.bincount(own)[1:] >= _SMALLEST)[:_MOST_SURFACES] + 1:
         around = np.zeros_like(known)
         around.ravel()[pixels[own == label]] = True
         around = grow(around, _AROUND)
@@ -60,6 +61,7 @@ def _on_walls(view: View, empty: EmptyView, pixels: Array) -> Array:
         centre = wall.mean(axis=0)
         _, spreads, axes = np.linalg.svd(wall - centre, full_matrices=False)
         _, width, thickness = spreads / np.sqrt(len(anchors))
+        # The known part must be flat, and wide enough to fix a plane.
         if thickness < tolerance(centre[2]) / 2 and width > 1.5 * thickness + 0.02:
             flat = np.abs((points - centre) @ axes[2]) < tolerance(points[:, 2])
             walls |= flat & around.take(pixels)

@@ -1,5 +1,6 @@
 """The protective distance of ISO/TS 15066, solved for the robot's speed."""
 
+import math
 from dataclasses import dataclass
 
 from har_nodes.core.robot import Motion
@@ -43,6 +44,11 @@ class Protection:
         )
         braking = motion.stopping_distance or motion.top_speed * motion.stopping_time
         return cls(at_rest, at_rest + motion.top_speed * reaction + braking)
+
+    @classmethod
+    def of_anyone(cls, motion: Motion, settings: SafetySettings) -> "Protection":
+        """For someone of whom nothing is known, in a frame that has only just been taken."""
+        return cls.of(motion, settings, age=0.0, hands_age=math.inf, caution=False)
 
     @classmethod
     def braking(

@@ -6,12 +6,14 @@ import numpy as np
 
 from har_nodes.core.frames import Array
 from har_nodes.core.shapes import Volume
-from har_nodes.safety.view import View
+from har_nodes.safety.view import ALWAYS_IN_RANGE, View
 
 MAX_TILT_ERROR = 6.0  # degrees
 MAX_HEIGHT_ERROR = 0.3  # metres
 MAX_ROBOT_DISTANCE = 30.0  # metres from a camera
 MAX_ROBOT_SHARE = 0.5  # of a camera's readings
+_LEAST_FLOOR = 0.05  # share of the image that must be near floor for its readings to be judged
+_MOST_LOST = 0.4  # share of that floor which may give no reading
 _ON_THE_FLOOR = ("world", "map", "odom", "base_footprint")  # frames whose z is 0 there
 
 
@@ -51,7 +53,7 @@ def check_volume(view: View) -> str:
     away = float(view.robot.distance(np.zeros(3)))
     if MAX_ROBOT_DISTANCE < away < math.inf:
         return f"the robot is {away:.0f} m from it; check the units of each `at`"
-    pixels = np.flatnonzero(view.depth)[::23]
+    pixels = np.flatnonzero(view.depth)[::23]  # a sample, at a step that keeps off any one column
     share = float(view.on_robot(pixels).mean()) if len(pixels) else 0.0
     if share > MAX_ROBOT_SHARE:
         return f"the robot's volume covers {share:.0%} of what it sees; check the volume's units"
@@ -62,8 +64,11 @@ def check_sight(view: View) -> str:
     """Whether a fixed camera is too badly covered for its blind spots to be accepted."""
     if view.lens_is_blocked():
         return "something is right in front of its lens"
-    if view.floor is not None and (expected := view.floor_depth() < 4.5).mean() > 0.05:
+    if view.floor is None:
+        return ""
+    expected = view.floor_depth() < ALWAYS_IN_RANGE
+    if expected.mean() > _LEAST_FLOOR:
         share = float((view.depth[expected] == 0).mean())
-        if share > 0.4:
+        if share > _MOST_LOST:
             return f"it gets no depth from {share:.0%} of the floor near it; is its lens covered?"
     return ""

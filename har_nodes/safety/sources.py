@@ -7,12 +7,13 @@ from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND
 from har_nodes.safety.settings import SafetySettings
 
+ACTIVITIES, SKELETONS = "activities", "skeletons/raw"
 SILHOUETTES, DEPTH = "silhouettes", "depth/sample"
-KINDS = ("activities", "skeletons/raw", SILHOUETTES, DEPTH)
-
+KINDS = (ACTIVITIES, SKELETONS, SILHOUETTES, DEPTH)  # users name only the first three
 
 _SETTLES = 10.0  # seconds of unbroken frames before their rate is trusted
 _REMEMBERS = 600.0  # seconds for which the longest gap between two frames counts
+_AVERAGED = 100  # frames over which the period is taken
 
 
 class Cadence:
@@ -28,7 +29,7 @@ class Cadence:
         if gap >= self._longest:  # an outage says nothing about the rate that follows it
             self.timeout, self._count, self._since = self._longest, 0, now
             return
-        self._count = min(self._count + 1, 100)
+        self._count = min(self._count + 1, _AVERAGED)
         self._period += (gap - self._period) / self._count
         while self._gaps and self._gaps[-1][1] <= gap:
             self._gaps.pop()
@@ -59,7 +60,7 @@ class Source:
         self._repeats = False
         self._cadence = Cadence(settings.timeout)
         # Skeletons and labels come later when more people come, so their past proves nothing.
-        self._is_steady = settings.adaptive_timeout and self.kind in (SILHOUETTES, DEPTH)
+        self._adapts = settings.adaptive_timeout and self.kind in (SILHOUETTES, DEPTH)
 
     @property
     def timeout(self) -> float:
@@ -79,7 +80,7 @@ class Source:
         if previous is not None and stamp < previous:
             raise InputError(f"the stamps went back {(previous - stamp) / SECOND:.2f} s")
         if not self._repeats:
-            if self._is_steady:
+            if self._adapts:
                 self._cadence.note(now - self.heard, now)
             self.age, self.heard, self.fault = max(age, 0.0), now, ""
 

@@ -1,4 +1,4 @@
-"""The decision: stop, slow or run. It reads no clock and does no I/O; times are given to it."""
+"""The decision: stop, slow or run. It reads no clock and sends nothing; times are given to it."""
 
 import math
 from collections.abc import Iterator
@@ -112,14 +112,15 @@ class Supervisor:
         )
         self._decided = now
 
+        # The ramp keeps the reason for which it waits. A start is none worth repeating.
         starting = limit.cause == Cause.NOT_CONFIRMED or limit.reason.startswith(STARTING)
         scale = self._ramp(limit.scale, "" if starting else limit.reason, now)
         reason, cause = limit.reason, limit.cause if limit.scale < 1 else Cause.NONE
         if scale < limit.scale:
-            past = self._ramp.cause.partition("; ")[0]  # without the advice that went with it
+            past = self._ramp.reason.partition("; ")[0]  # without the advice that went with it
             waiting = f"all clear, resuming in a moment; it had stopped because {past}"
             waiting = waiting if past else "all clear; starting in a moment"
-            reason = waiting if scale == 0 else self._ramp.cause or f"speeding up: {reason}"
+            reason = waiting if scale == 0 else self._ramp.reason or f"speeding up: {reason}"
             cause = Cause.RESUMING
         separations = [each.separation for each in limits]
         known = not faults and not any(map(math.isnan, separations))
@@ -145,7 +146,7 @@ class Supervisor:
         return {name: space.empty for name, space in spaces.items() if space and space.empty}
 
     def load_empty_cell(self, path: Path) -> None:
-        from har_nodes.safety.memory import load_empty_cell
+        from har_nodes.safety.memory import load_empty_cell  # it needs OpenCV
 
         for name, view in load_empty_cell(path).items():
             if name in self.cameras and (space := self.cameras[name].free_space):
@@ -249,17 +250,17 @@ class Supervisor:
             yield "the cameras have only just started; try again in a second"
         protection = self._limits.protection()
         for person in self.people.seen.values():
-            moves = person.distance_to(person.trail[0][1]) > 0.3
             far = protection and person.separation > protection.at_top_speed
             # A tall, narrow thing has a person's outline, so that alone does not outvote a person.
             sure = person.confidence > (0.5 if person.travel > 0.5 else 0.9)
-            if (sure or moves) and not far:
+            if (sure or person.walks) and not far:
                 yield f"{self._limits.name(person.key)} is {distance(person.separation)}"
         for name, camera in self.cameras.items():
             if camera.free_space and camera.view and (problem := check_sight(camera.view)):
                 yield f"{self._limits.camera_name(name)}: {problem}"
 
     def _forget(self) -> list[str]:
+        """Forget the people and obstacles that are out of sight, and say who those were."""
         for camera in self.cameras.values():
             if camera.path:
                 camera.path.forget()

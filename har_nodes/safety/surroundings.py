@@ -24,7 +24,7 @@ from har_nodes.safety.rules.rulebook import Rule
 from har_nodes.safety.rules.sight import unseen_zones
 from har_nodes.safety.separation import Protection
 from har_nodes.safety.settings import SafetySettings
-from har_nodes.safety.sources import Source
+from har_nodes.safety.sources import ACTIVITIES, SILHOUETTES, Source
 from har_nodes.safety.view import View
 from har_nodes.safety.watch import CameraWatch
 
@@ -39,10 +39,8 @@ class Surroundings:
         transforms: Transforms,
         cameras: Mapping[str, CameraWatch],
     ) -> None:
-        self._protection = unknown = Protection.of(
-            robot.motion, settings, 0.0, math.inf, caution=False
-        )
-        self.people = People(settings, math.nan if robot.unset else unknown.stop_distance)
+        self._protection = Protection.of_anyone(robot.motion, settings)
+        self.people = People(settings, math.nan if robot.unset else self._protection.stop_distance)
         self.cameras = cameras
         self._hand_reach = settings.hand_reach
         self.fixed_frame = robot.motion.fixed_frame
@@ -134,7 +132,7 @@ class Surroundings:
             views and fixed and self._robot.is_upright(self._transforms, fixed[0].frame_id)
         ):
             return []
-        from har_nodes.safety.coverage import Coverage
+        from har_nodes.safety.coverage import Coverage  # it needs OpenCV
 
         missed = unseen_zones(rules, zones, views, self._hand_reach)
         return [*Coverage.of(views, self._protection).summary(), *missed]
@@ -143,8 +141,9 @@ class Surroundings:
         """Tracks that have no position, though the other sources have had time to give one."""
         for name, camera in self.cameras.items():
             overdue = now - self._timeout
-            for kind, tracks in (*camera.unplaced.items(), ("activities", camera.labels.unplaced)):
-                alone = kind == "silhouettes" or (kind != "activities" and not camera.has_depth)
+            for kind, tracks in (*camera.unplaced.items(), (ACTIVITIES, camera.labels.unplaced)):
+                # Nothing is waited for if no other source can place the track.
+                alone = kind == SILHOUETTES or (kind != ACTIVITIES and not camera.has_depth)
                 for track, since in tracks.items():
                     if (alone or since < overdue) and (name, track) not in self.people.seen:
                         yield name, track
@@ -174,6 +173,8 @@ class Surroundings:
     def _take(
         self, camera: CameraWatch, kind: str, found: list[Detection], pose: Array, now: float
     ) -> None:
+        """Pass one source's detections to `people`, and keep those whose tracks have ended."""
+
         def make(key: Key) -> Person:
             up = -pose[:3, 1]  # with nothing better to go by, the camera is taken to be level
             if camera.floor is not None:

@@ -10,9 +10,11 @@ from har_nodes.core.shapes import Volume
 from har_nodes.core.transforms import invert, move
 
 ROBOT_MARGIN = 0.05  # metres around the robot's volume that still count as robot, for depth noise
-_RANGE, _ALWAYS_IN_RANGE = 7.0, 4.5  # metres, for the best cameras and for all
+_RANGE, ALWAYS_IN_RANGE = 7.0, 4.5  # metres, for the best cameras and for all
 _FEW = 40  # missing readings, which every edge has, and which need no explaining
 TOO_NEAR = 0.55  # metres; a surface this near is in front of the lens, not in the room
+_BLOCKED = 0.05  # share of the image that such a surface must cover to block the lens
+_BEFORE, _WITHIN = 0.1, 0.2  # metres before and behind a surface that are taken to be solid
 
 
 def tolerance(depth: Array) -> Array:
@@ -27,6 +29,11 @@ def pixels_of(camera: Camera, points: Array) -> tuple[Array, Array]:
     u, v = x * inverse * camera.fx + (camera.cx + 0.5), y * inverse * camera.fy + (camera.cy + 0.5)
     inside = (z > 0.05) & (u >= 0) & (u < camera.width) & (v >= 0) & (v < camera.height)
     return (v * inside).astype(np.intp) * camera.width + (u * inside).astype(np.intp), inside
+
+
+def floor_axes(up: Array) -> Array:
+    """Two directions (2, 3) along the floor, at right angles to each other."""
+    return np.linalg.svd(up[None])[2][1:]
 
 
 @lru_cache(16)
@@ -72,11 +79,12 @@ class View:
         solid = np.zeros_like(free)
         if self.empty is not None:
             behind = depth - self.empty.take(pixels)
-            solid = inside & ~free & (behind < depth) & (behind > -0.1) & (behind < 0.2)
+            known = behind < depth  # the empty cell has a reading there
+            solid = inside & ~free & known & (behind > -_BEFORE) & (behind < _WITHIN)
         # Past the camera's range there are no readings, and that is out of view too.
         in_range = depth < _RANGE
         if self.empty is not None:
-            in_range &= (depth < _ALWAYS_IN_RANGE) | (self.empty.take(pixels) > 0)
+            in_range &= (depth < ALWAYS_IN_RANGE) | (self.empty.take(pixels) > 0)
         return free | (inside & in_range), free, solid
 
     def clears(self, points: Array) -> Array:
@@ -150,8 +158,13 @@ class View:
         down = (np.arange(camera.height, dtype=np.float32) - camera.cy) * (y / camera.fy)
         return height / np.maximum(-(across + down[:, None] + z), np.float32(1e-6))
 
+    def heights(self, floor_depth: Array) -> Array:
+        """Each reading's metres (height, width) above the floor, given `floor_depth()`."""
+        assert self.floor is not None
+        return self.floor[3] * (1 - self.depth / floor_depth)
+
     def lens_is_blocked(self) -> bool:
         """Whether something other than the robot is right in front of the lens."""
         near = np.flatnonzero((self.depth > 0) & (self.depth < TOO_NEAR))[::16]
-        least = 0.05 * self.depth.size / 16
+        least = _BLOCKED * self.depth.size / 16
         return bool(len(near) > least and np.count_nonzero(~self.on_robot(near)) > least)

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 _CHECK_EVERY = 0.3  # seconds between checks of the set-up
 _FEW_READINGS = 20  # in a hole, which may be the flying pixels of its rim
 _SAME_PATCH = 25  # pixels by which a patch may move from one image to the next
+_FURNITURE, _TOUCHES = 0.05, 0.7  # shares of a silhouette that are not in the empty cell, at most
+_AT_THE_LENS = 0.6  # metres; a base puts a hole that it cannot place just nearer than this
 
 
 class CameraWatch:
@@ -30,6 +32,7 @@ class CameraWatch:
         self.name = name  # its namespace, with the last slash
         self.has_depth = has_depth
         self.frame_id = ""
+        #: The latest frame id and stamp, with the camera's pose, the robot and its keep-out zones.
         self.placed: tuple[tuple[str, int], tuple[Array, Volume, Volume | None]] | None = None
         self.labels = Labels()
         self.unplaced: dict[str, dict[int, float]] = {}  # tracks with no point, by kind of source
@@ -81,10 +84,10 @@ class CameraWatch:
         for each in found:
             if empty and len(each.points):
                 points = each.points[empty.is_new(each.points)]
-                if len(points) < max(0.05 * len(each.points), 3):
+                if len(points) < max(_FURNITURE * len(each.points), 3):
                     self.furniture.add(each.track)
                     continue
-                if len(points) < 0.7 * len(each.points):  # someone who touches that cabinet
+                if len(points) < _TOUCHES * len(each.points):  # someone who touches that cabinet
                     each = each._replace(points=points, top=math.nan)
             people.append(each)
         return people
@@ -108,8 +111,9 @@ class CameraWatch:
         assert self.free_space
         self.regions = self.free_space(self.frame_id, view, others)
         changed = self.free_space.changed
-        for person in people if changed is not None else ():
-            assert changed is not None
+        if changed is None:
+            return
+        for person in people:
             pixels, inside, _ = view.locate(thin(person.points, 60))
             pixels = pixels[inside & changed.take(pixels)]
             own = np.zeros(changed.size, bool)
@@ -129,8 +133,9 @@ class CameraWatch:
         dark = [each.pixels for each in self.regions if each.kind == Kind.NO_DEPTH]
         for region in self.regions:
             pixels, guessed = region.pixels, region.kind == Kind.NO_DEPTH
-            whole = region.kind == Kind.SURFACE and not any(pixels is each for each in dark)
-            if region.owner or pixels is None or not (guessed or whole):
+            # A dark patch with a few readings has both kinds of region, and must count once.
+            solid = region.kind == Kind.SURFACE and not any(pixels is each for each in dark)
+            if region.owner or pixels is None or not (guessed or solid):
                 continue
             place = np.mean(np.divmod(pixels, view.camera.width), axis=1)
             gaps = {track: np.linalg.norm(place - was) for track, was in before.items()}
@@ -145,6 +150,7 @@ class CameraWatch:
                 points = move(view.pose, view.points(thin(pixels, 100), float(depth)))
                 guessed = np.count_nonzero(own) < _FEW_READINGS
             # From a base, a hole is placed by its foot, unless it may be on the lens.
-            guessed = guessed and (self.path is None or view.locate(points[:1])[2][0] < 0.6)
+            if guessed and self.path:
+                guessed = view.locate(points[:1])[2][0] < _AT_THE_LENS
             found.append(Detection(track, points, None, 0.0, guessed=guessed))
         return found

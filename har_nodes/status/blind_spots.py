@@ -1,6 +1,5 @@
 """The floor near the robot that no camera sees, by the empty cell that was last confirmed."""
 
-import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -36,7 +35,7 @@ def blind_spots(
         views.append(View(0.0, empty.camera, empty.depth, pose, floor, volume, empty=empty.depth))
     if not views:
         return None
-    coverage = Coverage.of(views, Protection.of(robot.motion, SafetySettings(), 0, math.inf, False))
+    coverage = Coverage.of(views, Protection.of_anyone(robot.motion, SafetySettings()))
     # A line for each run of blind cells in a row is far less to send than the cells.
     steps = np.diff(coverage.blind().astype(int), axis=1, prepend=0, append=0)
     (rows, first), (_, after) = np.nonzero(steps > 0), np.nonzero(steps < 0)

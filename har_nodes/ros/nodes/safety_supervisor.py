@@ -19,7 +19,7 @@ from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND
 from har_nodes.core.robot import read_robot
 from har_nodes.core.safety_state import Cause, SafetyFrame, State, without_figures
-from har_nodes.pipeline.cell import CellChain
+from har_nodes.pipeline.cell import PERIOD, CellChain
 from har_nodes.ros.adapters import make_adapters
 from har_nodes.ros.runtime.fastdds import avoid_shared_memory
 from har_nodes.ros.runtime.node import HarNode, spin
@@ -35,7 +35,7 @@ from har_nodes.safety.overview import Frame
 from har_nodes.safety.settings import SafetySettings
 from har_nodes.safety.supervisor import STARTING
 
-_PERIOD = 0.04  # seconds between decisions while nothing changes
+_DIAGNOSE_EVERY = 0.5  # seconds
 _START_UP = 30.0  # seconds for which it is no error that the other nodes have sent nothing yet
 _SHUTDOWN_WAIT = 1.0  # seconds that the robot gets to confirm the stop at shutdown
 _CHANNELS: dict[str, Channel[Any]] = {
@@ -71,9 +71,8 @@ class SafetySupervisor(HarNode):
         self._sent = SafetyFrame(0, "", State.STOP, 0.0, math.nan, "starting")
         self._logged: object = None
         self._started = time.monotonic()
-        self._heard_in_step: dict[str, Frame] = {}
-        sources = self._supervisor.sources
-        for topic, source in sources.items():
+        self._heard_in_step: dict[str, Frame] = {}  # in lock-step, until their frame is done
+        for topic, source in self._supervisor.sources.items():
             channel = _CHANNELS[source.kind]
             subscribe = partial(self._subscribe, topic, channel)
             self.listen_with(topic, partial(self._observe, topic), subscribe)
@@ -92,8 +91,8 @@ class SafetySupervisor(HarNode):
             self.host.follow(FRAME_DONE, self._step)
             return
         self._watchdog = self._timer(settings.timeout, self._watch)
-        self._timer(_PERIOD, self._tick)
-        self._timer(0.5, self._diagnose)
+        self._timer(PERIOD, self._tick)
+        self._timer(_DIAGNOSE_EVERY, self._diagnose)
 
     def close(self) -> None:
         """Stop the robot: some stacks keep the last speed that they were told for ever."""
@@ -105,13 +104,13 @@ class SafetySupervisor(HarNode):
         )
         self._publish(last)
         executor = SingleThreadedExecutor()
-        executor.add_node(self)  # only for replies: see `_decide`
+        executor.add_node(self)  # for the adapters' replies; `_decide` does nothing by now
         deadline = time.monotonic() + _SHUTDOWN_WAIT
         while any(each.busy for each in self._adapters.values()) and time.monotonic() < deadline:
-            executor.spin_once(_PERIOD)
+            executor.spin_once(PERIOD)
             self._publish(last)
         for publisher in self.publishers:
-            publisher.wait_for_all_acked(Duration(seconds=_PERIOD))
+            publisher.wait_for_all_acked(Duration(seconds=PERIOD))
         executor.shutdown()
         if self._store:
             self._store.close()
@@ -120,6 +119,7 @@ class SafetySupervisor(HarNode):
         return self.create_timer(period, lambda: callback(), clock=self.steady_clock)
 
     def _times(self) -> tuple[float, int]:
+        """The supervisor's `now` and `clock`."""
         return self._now(), self.get_clock().now().nanoseconds
 
     def _now(self) -> float:
