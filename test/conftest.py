@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from har_nodes.core.files import cache_dir
 
@@ -17,13 +17,22 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # A shell's background job ignores Ctrl-C, and so would every process that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=40,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
 
 
 # `make test` runs tests side by side. Live tests mostly wait, but must not be kept waiting. So they
 # go first, in two lanes of one worker each, and all others get only the processor time left over.
 LANES = ["cell", "live"]
+#: These take a minute or more each. Begun last, they would leave the other cores idle.
+LONG_FILES = {"test_scenes.py", "test_installs.py"}
 
 
 def lane_of(item):
@@ -41,6 +50,7 @@ def pytest_collection_modifyitems(config, items):
         if {"ros", "browser"} & set(item.fixturenames) or item.get_closest_marker("cell"):
             item.add_marker(pytest.mark.live)
     if hasattr(config, "workerinput"):
+        items.sort(key=lambda item: item.path.name not in LONG_FILES)
         items.sort(key=lambda item: [*LANES, None].index(lane_of(item)))
         for item in items:  # a file's tests stay together, since they share fixtures
             item.add_marker(pytest.mark.xdist_group(lane_of(item) or item.nodeid.split("::")[0]))
