@@ -4,10 +4,9 @@ Three people are three recordings side by side. MediaPipe's pipeline follows one
 one instance and one ready-cut strip of the image for each, and its detector hardly runs.
 """
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 
 import cv2
 import numpy as np
@@ -43,6 +42,14 @@ def group(people: int, frames: int = FRAMES) -> list[RgbdFrame]:
             color=joined([frame.color for frame in each]),
         )
         for index, each in enumerate(takes)
+    ]
+
+
+def standing(people: int) -> list[RgbdFrame]:
+    """The two frames before they begin to wave, over and over."""
+    still = group(people, 2)
+    return [
+        replace(remeasured(still[n % 2], n), stamp=(n + 1) * SECOND // 15) for n in range(FRAMES)
     ]
 
 
@@ -83,24 +90,10 @@ def _peer(frames: list[RgbdFrame], people: int) -> Callable[[], None]:
 def measure() -> str:
     cv2.setNumThreads(1)
     rows = []
-    for people in (1, 3):
-        frames = group(people)
-        work = {"ours": _ours(frames, people), "peer": _peer(frames, people)}
-        wall = side_by_side(work)
-        cpu = {}
-        for name, run in work.items():
-            began = time.process_time()
-            run()
-            cpu[name] = time.process_time() - began
-        cells = [
-            cell
-            for seconds in (wall, cpu)
-            for cell in (
-                f"{seconds['ours'] / len(frames) * 1e3:.1f}",
-                f"{seconds['peer'] / len(frames) * 1e3:.1f}",
-                f"{seconds['peer'] / seconds['ours']:.1f}×",
-            )
-        ]
-        rows.append([people, *cells])
-    header = ["people", "ours, ms a frame", "MediaPipe", "ratio", "ours, CPU ms", "MediaPipe"]
-    return table([*header, "ratio"], rows)
+    for people, moving in product((1, 3), (True, False)):
+        frames = group(people) if moving else standing(people)
+        seconds = side_by_side({"ours": _ours(frames, people), "peer": _peer(frames, people)})
+        ours, peer = (f"{each / len(frames) * 1e3:.1f}" for each in seconds.values())
+        doing = "waving" if moving else "standing"
+        rows.append([f"{people}, {doing}", ours, peer, f"{seconds['peer'] / seconds['ours']:.1f}×"])
+    return table(["people", "ours, ms a frame", "MediaPipe", "faster"], rows)

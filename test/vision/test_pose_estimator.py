@@ -140,7 +140,7 @@ def test_both_people_in_a_room_that_is_never_empty_get_skeletons(estimate, data)
 
 def test_people_take_turns_when_time_is_short(estimate):
     hurried, fresh = PoseEstimator(budget=1e-9), []
-    for frame, people in tracked(group(3, frames=12))[:6]:
+    for frame, people in tracked(group(3, frames=16))[9:15]:  # while all three wave
         result = hurried(frame, people)
         (row,) = np.flatnonzero(result.confidence.max(axis=1) > LOW + 1e-6)
         fresh.append(result.tracks[row])

@@ -22,12 +22,13 @@ from har_nodes.vision.pose.body import FROM_LANDMARKS, as_kinect, trunk_axes
 from har_nodes.vision.pose.framing import crop_for, without
 from har_nodes.vision.pose.lifting import lift
 from har_nodes.vision.pose.network import LandmarkNetwork
+from har_nodes.vision.pose.stillness import Snapshot
 from har_nodes.vision.quarter_turns import Turn
 
 DARK = 12  # of 255: a person with no brighter pixel is not worth the network's time
 MIN_PRESENCE = 0.5
 MIN_AGREEMENT = 0.2
-MAX_AGE = SECOND // 2  # for which a skeleton stands in while its person waits for a turn
+MAX_AGE = SECOND // 2  # for which a skeleton stands in while its person is still, or waits
 
 _HANDS = np.array([Joint.HAND_LEFT, Joint.HAND_RIGHT])
 _NO_POSE = np.full((len(Joint), 3), np.nan), np.zeros(len(Joint))
@@ -39,18 +40,24 @@ class _Pose:
     person: Silhouette  # at that time
     joints: Array
     confidence: Array
+    snapshot: Snapshot | None  # of what the network saw
+
+    def still_holds(self, frame: RgbdFrame, person: Silhouette) -> bool:
+        recent = frame.stamp - self.stamp <= MAX_AGE
+        return bool(recent and self.snapshot and self.snapshot.still_holds(frame, person))
 
 
 class PoseEstimator:
     """Gives a row for every silhouette, under its track id; all NaN if there is no usable pose.
 
-    With a `budget`, in seconds of CPU time a frame, people take turns once it is spent. Whoever
-    waits keeps their last pose, moved with their silhouette, at low confidence.
+    Whoever has not moved keeps their last pose. With a `budget`, in seconds of CPU time a frame,
+    the others take turns once it is spent. Whoever waits keeps their last pose too, but moved
+    with their silhouette and at low confidence.
     """
 
     def __init__(self, weights: Path | str = "", budget: float = 0.0) -> None:
         self._network = LandmarkNetwork(weights)
-        self._budget = budget or np.inf
+        self.budget = budget
         self._poses: dict[int, _Pose] = {}
         #: How many people had to wait in the latest frame.
         self.waiting = 0
@@ -62,34 +69,48 @@ class PoseEstimator:
         people = silhouettes.silhouettes
         for person in people:
             _check(person, frame)
-        vertical = pose[2] if silhouettes.floor is None and pose is not None else silhouettes.floor
-        turn = Turn() if vertical is None or not people else Turn.upright(vertical)
-        upright, everyone = _turned(frame, silhouettes, turn)
         tracks = tuple(person.track for person in people)
         # The order of `_poses` is the order of turns, and newcomers go first.
         kept = {t: p for t, p in self._poses.items() if t in tracks and p.stamp < frame.stamp}
-        queue = [track for track in tracks if track not in kept] + list(kept)
-        self._poses, self.waiting = kept, len(queue)
-        began = time.thread_time()
-        for served, track in enumerate(queue, 1):
-            row = tracks.index(track)
-            joints, sure = self._estimate(upright, everyone.silhouettes[row], everyone) or _NO_POSE
-            self._poses.pop(track, None)
-            self._poses[track] = _Pose(frame.stamp, people[row], joints @ turn.matrix[:3, :3], sure)
-            self.waiting -= 1
-            if (time.thread_time() - began) * (served + 1) / served > self._budget:
-                break
+        current = {t for t, p in kept.items() if p.still_holds(frame, people[tracks.index(t)])}
+        queue = [t for t in tracks if t not in kept] + [t for t in kept if t not in current]
+        self._poses = kept
+        current.update(self._take_turns(queue, frame, silhouettes, pose))
+        self.waiting = len(tracks) - len(current)
 
         positions = np.full((len(people), len(Joint), 3), np.nan, np.float32)
         confidence = np.zeros((len(people), len(Joint)), np.float32)
         for row, person in enumerate(people):
             last = self._poses.get(person.track)
-            if last and last.stamp == frame.stamp:
+            if last and person.track in current:
                 positions[row], confidence[row] = last.joints, last.confidence
             elif last and frame.stamp - last.stamp <= MAX_AGE:
                 moved = person.points.mean(axis=0) - last.person.points.mean(axis=0)
                 positions[row], confidence[row] = last.joints + moved, last.confidence * trust.LOW
         return SkeletonFrame(frame.stamp, frame.frame_id, tracks, positions, confidence)
+
+    def _take_turns(
+        self, queue: list[int], frame: RgbdFrame, people: SilhouetteFrame, pose: Array | None
+    ) -> list[int]:
+        """Estimate the poses of the first in the queue, at least one; gives those served."""
+        if not queue:
+            return []
+        began = time.thread_time()
+        vertical = pose[2] if people.floor is None and pose is not None else people.floor
+        turn = Turn() if vertical is None else Turn.upright(vertical)
+        upright, everyone = _turned(frame, people, turn)
+        for served, track in enumerate(queue, 1):
+            row = people.tracks.index(track)
+            person = people.silhouettes[row]
+            joints, sure = self._estimate(upright, everyone.silhouettes[row], everyone) or _NO_POSE
+            seen = None if frame.color is None else Snapshot(frame, person)
+            self._poses.pop(track, None)
+            self._poses[track] = _Pose(
+                frame.stamp, person, joints @ turn.matrix[:3, :3], sure, seen
+            )
+            if 0 < self.budget < (time.thread_time() - began) * (served + 1) / served:
+                break
+        return queue[:served]
 
     def _estimate(
         self, frame: RgbdFrame, person: Silhouette, everyone: SilhouetteFrame

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from har_nodes.core.frames import Array, Camera, Silhouette
-from har_nodes.vision.pose.network import Crop
+from har_nodes.vision.pose.network import NARROW, SIDE, Crop
 
 MARGIN = 1.28  # the crop's side, over the person's longer one
 TALLEST = 2.2  # metres above the floor; anyone higher stands on something
 USUAL_HEIGHT = 1.5  # metres, for someone whose legs are out of view, standing or sitting
+ELBOW_ROOM = 12  # of the network's pixels, on each side of someone in a narrow crop
 GREY = 128
 
 _UP = np.array([0.0, -1.0, 0.0])
@@ -40,7 +41,15 @@ def crop_for(person: Silhouette, floor: Array | None, camera: Camera) -> Crop:
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     outline = turn.T @ np.vstack([person.contour[::4], feet]).T
     low, high = outline.min(axis=1), outline.max(axis=1)
-    return Crop(turn @ (low + high) / 2, MARGIN * max(*(high - low), 1), angle)
+    side = MARGIN * max(*(high - low), 1)
+    needed = (high[0] - low[0]) / side * SIDE + 2 * ELBOW_ROOM
+    width = NARROW if needed <= NARROW and _is_one_piece(person) else SIDE
+    return Crop(turn @ (low + high) / 2, side, angle, width)
+
+
+def _is_one_piece(person: Silhouette) -> bool:
+    """Whether the contour, which is that of the largest piece, is as wide as the whole mask."""
+    return bool(np.ptp(person.contour[:, 0]) > 0.9 * person.box[2])
 
 
 def without(color: Array, others: Iterable[Silhouette], crop: Crop) -> Array:

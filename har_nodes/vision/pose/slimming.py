@@ -1,5 +1,6 @@
-"""Rewrites the network in memory, so that it runs in 40% of its time."""
+"""Rewrites the network in memory, so that it runs in a fraction of its time."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,10 +11,15 @@ from ai_edge_litert import schema_py_generated as schema
 #: Convolutions on feature maps of these sides get 8-bit weights, which moves a landmark by half a
 #: pixel of the 256. On larger or smaller maps the error is several times that.
 _EIGHT_BIT_SIDES = (8, 16)
+#: The side of the last feature map that may be narrow. The layers after it need the whole square.
+_LAST_NARROW_SIDE = 16
 
 
-def slim(weights: bytes, outputs: Sequence[int]) -> bytes:
-    """The TensorFlow Lite model with only the layers that the tensors `outputs` need."""
+def slim(weights: bytes, outputs: Sequence[int], width: int) -> bytes:
+    """The TensorFlow Lite model with only the layers that the tensors `outputs` need.
+
+    It takes the middle `width` columns of its square input, a multiple of 32.
+    """
     model = schema.ModelT.InitFromPackedBuf(weights, 0)
     graph = model.subgraphs[0]
     _widen_constants(model)
@@ -28,6 +34,7 @@ def slim(weights: bytes, outputs: Sequence[int]) -> bytes:
             needed.update(layer.inputs)
             kept.append(layer)
     graph.operators, graph.outputs = kept[::-1], list(outputs)
+    _narrow(model, width)
     builder = flatbuffers.Builder(2 * len(weights))
     builder.Finish(model.Pack(builder), b"TFL3")
     return bytes(builder.Output())
@@ -36,6 +43,26 @@ def slim(weights: bytes, outputs: Sequence[int]) -> bytes:
 def _layers(model: Any, code: int) -> list[Any]:
     layers = model.subgraphs[0].operators
     return [each for each in layers if model.operatorCodes[each.opcodeIndex].builtinCode == code]
+
+
+def _narrow(model: Any, width: int) -> None:
+    """Convolutions take any width, so the columns left out need only be put back as zeros, by a
+    layer that pads anyway. On 128 columns, that moves a landmark by under two pixels."""
+    graph = model.subgraphs[0]
+    _, side, _, colors = graph.tensors[graph.inputs[0]].shape
+    graph.tensors[graph.inputs[0]].shape = np.array([1, side, width, colors], np.int32)
+    (layer,) = (
+        each
+        for each in _layers(model, schema.BuiltinOperator.PAD)
+        if graph.tensors[each.inputs[0]].shape[1] == _LAST_NARROW_SIDE
+    )
+    tensor = copy.copy(graph.tensors[layer.inputs[1]])  # other layers share the original
+    amounts = model.buffers[tensor.buffer].data.view(np.int32).reshape(4, 2).copy()
+    amounts[2] += (side - width) // 2 * _LAST_NARROW_SIDE // side
+    model.buffers.append(schema.BufferT())
+    model.buffers[-1].data, tensor.buffer = amounts.ravel().view(np.uint8), len(model.buffers) - 1
+    graph.tensors.append(tensor)
+    layer.inputs = [layer.inputs[0], len(graph.tensors) - 1]
 
 
 def _widen_constants(model: Any) -> None:
