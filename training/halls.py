@@ -17,7 +17,7 @@ from har_nodes.simulation.body import CHANNELS, POSE_SIZE, Physique
 from har_nodes.simulation.camera import _capsules
 from har_nodes.simulation.raster import Canvas
 from har_nodes.simulation.room import Box, Capsule, Room, Shapes, Viewpoint, bed, chair, table
-from har_nodes.vision.silhouettes.gravity import find_floor
+from har_nodes.vision.silhouettes.gravity import RoomLayout
 from har_nodes.vision.silhouettes.grid import FAR, Grid
 
 VIEWS = 3  # of each hall
@@ -86,7 +86,7 @@ def renderings(
 def _in_real_room(random: Random, reliefs: Sequence[Array], frame: RgbdFrame) -> Rendering:
     """People drawn into a real room, which is scaled so that it is not always the same."""
     grid, scale = Grid(frame.camera), random.uniform(0.6, 1.2)
-    x, y, z, height = find_floor(grid, grid.sample(frame.depth)).tolist()
+    x, y, z, height = RoomLayout(grid, grid.sample(frame.depth)).floor.tolist()
     tilt, roll = np.degrees([math.asin(-z), math.atan2(-x, -y)])
     view = Viewpoint((0, 0), height * scale, tilt, 0, roll)
     top, left = random.integers(grid.step, size=2)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from har_nodes.core.frames import Array
@@ -48,7 +49,7 @@ class Body:
         self.area = float(self.areas.sum())
         across, ahead, _ = (self.points @ self.areas).tolist()
         self.place = complex(across, ahead) / self.area  # on the floor
-        self.top = float(self.points[2].max())
+        self.top: float = self.points.item(2, self.points[2].argmax())  # faster than `max`
 
     def __add__(self, other: "Body") -> "Body":
         pairs = (self.cells, other.cells), (self.points, other.points), (self.areas, other.areas)
@@ -70,11 +71,8 @@ class Body:
     @cached_property
     def box(self) -> tuple[int, int, int, int]:
         """Left, top, right and bottom in cells; the last two lie just outside."""
-        rows, columns = (
-            self.view.grid.rows.take(self.cells),
-            self.view.grid.columns.take(self.cells),
-        )
-        return int(columns.min()), int(rows.min()), int(columns.max()) + 1, int(rows.max()) + 1
+        left, top, width, height = cv2.boundingRect(self.view.grid.places.take(self.cells, axis=0))
+        return left, top, left + width, top + height
 
     @cached_property
     def height(self) -> float:

@@ -37,17 +37,17 @@ def outline(body: Body, depth: Array, limit: Array) -> Outline:
 
     v, u = _lattice(mask, len(body.cells) * grid.step**2)
     extremes = body.cells[np.concatenate([body.points.argmin(axis=1), body.points.argmax(axis=1)])]
-    points = np.empty((len(v) + len(extremes), 3), np.float32)
-    points[len(v) :] = grid.points(body.view.depth, extremes).T
-    camera, surface = grid.camera, points[: len(v)].T
-    surface[2] = z = depth[top:, left:][v, u] * 0.001
-    surface[0] = (u + (left - camera.cx)) * z / camera.fx
-    surface[1] = (v + (top - camera.cy)) * z / camera.fy
+    camera = grid.camera
+    v, u = v + top, u + left
+    z = depth.take(v * depth.shape[1] + u) * 0.001
+    surface = np.array([(u - camera.cx) * z / camera.fx, (v - camera.cy) * z / camera.fy, z])
+    xyz = np.concatenate([surface, grid.points(body.view.depth, extremes)], 1, dtype=np.float32)
 
-    ray = ((column - camera.cx) / camera.fx, (row - camera.cy) / camera.fy, 1)
-    centroid = np.array(ray, np.float32) * (points[:, 2].sum() / len(points))
+    away = float(xyz[2].sum()) / xyz.shape[1]
+    centroid = away * (column - camera.cx) / camera.fx, away * (row - camera.cy) / camera.fy, away
     box = (left, top, width, height)
-    return Outline(box, mask.view(bool), contour[:, 0], centroid.astype(np.float32), points)
+    points = np.ascontiguousarray(xyz.T)
+    return Outline(box, mask.view(bool), contour[:, 0], np.array(centroid, np.float32), points)
 
 
 def _refine(body: Body, depth: Array, limit: Array) -> tuple[int, int, Array]:
@@ -56,18 +56,15 @@ def _refine(body: Body, depth: Array, limit: Array) -> tuple[int, int, Array]:
     left, top, right, bottom = body.box
     left, top = max(left - 1, 0), max(top - 1, 0)
     window = np.s_[top : bottom + 1, left : right + 1]
-    own: Array = np.zeros(grid.shape, np.uint16)
-    own.ravel()[body.cells] = body.view.depth.take(body.cells) * 1000
-    own = own[window]
+    own = (body.view.depth[window] * 1000).astype(np.uint16) * grid.mask(body.cells)[window]
     low = np.maximum(cv2.erode(own - 1, AROUND), SLACK + 1) - SLACK  # 0 - 1 wraps to the farthest
     high = np.minimum(cv2.dilate(own, AROUND) + SLACK, limit[window])
     rows, columns = own.shape
     left, top = left * step, top * step
-    pixels = depth[top : top + rows * step, left : left + columns * step].reshape(rows, step, -1)
-    low, high = low.repeat(step, axis=1)[:, None], high.repeat(step, axis=1)[:, None]
-    mask = ((pixels >= low) & (pixels <= high)).reshape(rows * step, -1).view(np.uint8)
+    pixels = depth[top : top + rows * step, left : left + columns * step]
+    mask = cv2.inRange(pixels, *(each.repeat(step, 1).repeat(step, 0) for each in (low, high)))
     x, y, width, height = cv2.boundingRect(mask)
-    return left + x, top + y, mask[y : y + height, x : x + width].copy()
+    return left + x, top + y, mask[y : y + height, x : x + width] & 1
 
 
 def _lattice(mask: Array, pixels: int) -> tuple[Array, Array]:
@@ -75,5 +72,5 @@ def _lattice(mask: Array, pixels: int) -> tuple[Array, Array]:
     spacing = max((pixels / POINTS) ** 0.5, 1.0)
     steps = np.arange(spacing / 2, max(mask.shape), spacing).astype(np.intp)
     rows, columns = (steps[: steps.searchsorted(side)] for side in mask.shape)
-    v, u = np.nonzero(mask.take(rows, axis=0).take(columns, axis=1))
+    v, u = mask.view(bool).take(rows, axis=0).take(columns, axis=1).nonzero()
     return rows[v[:MAX_POINTS]], columns[u[:MAX_POINTS]]

@@ -100,8 +100,6 @@ def _as_seen_from(before: _Sighting, now: _Sighting) -> tuple[Array, Array, Arra
     points = (turn @ now.pose[:3, :3]).astype(np.float32) @ (grid.rays * now.view.depth.ravel())
     x, y, z = (points + shift.astype(np.float32)).reshape(3, *grid.shape)
     z, camera, first = np.maximum(z, np.float32(0.01)), grid.camera, grid.step // 2
-    columns = x / z * np.float32(camera.fx / grid.step) + np.float32(
-        (camera.cx - first) / grid.step
-    )
-    rows = y / z * np.float32(camera.fy / grid.step) + np.float32((camera.cy - first) / grid.step)
-    return columns, rows, z
+    lens = np.array([camera.fx, camera.fy, camera.cx - first, camera.cy - first]) / grid.step
+    fx, fy, cx, cy = lens.astype(np.float32)
+    return x / z * fx + cx, y / z * fy + cy, z

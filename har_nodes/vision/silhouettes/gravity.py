@@ -13,7 +13,7 @@ import numpy as np
 from har_nodes.core.frames import Array
 from har_nodes.vision.quarter_turns import Turn
 from har_nodes.vision.silhouettes.bodies import Body, SampledDepth, footprint
-from har_nodes.vision.silhouettes.floor import refit_floor, room_planes, tolerance
+from har_nodes.vision.silhouettes.floor import room_planes, tolerance
 from har_nodes.vision.silhouettes.grid import Grid, grow
 from har_nodes.vision.silhouettes.segmentation import components
 
@@ -26,17 +26,6 @@ STEEP = math.sin(math.radians(65))  # a plane seen more squarely than this may w
 MAX_ROLL = math.tan(math.radians(35))
 ROOM_HEIGHT = 3.0  # metres
 TOUCHES = 0.35  # metres: feet are lost in the floor's noise
-
-
-def find_floor(
-    grid: Grid, depth: Array, last: Array | None = None, up: Array | None = None
-) -> Array | None:
-    """The floor in a sampled image. `last`, an earlier answer, is kept while it is in view.
-
-    `up` (3,) is the vertical in the optical frame, as a transform states it.
-    """
-    floor = refit_floor(grid, depth, last)
-    return RoomLayout(grid, depth, up).floor if floor is None else floor
 
 
 class RoomLayout:

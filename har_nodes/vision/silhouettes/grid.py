@@ -19,6 +19,7 @@ class Grid:
         self.shape = (camera.height // step, camera.width // step)
         self.focal = (camera.fx * camera.fy) ** 0.5 / step  # cells a metre, one metre away
         self.rows, self.columns = np.indices(self.shape, np.int16).reshape(2, -1)
+        self.places = np.column_stack([self.columns, self.rows]).astype(np.int32)  # for OpenCV
         rays = camera.unproject(self.columns * step + step // 2, self.rows * step + step // 2, 1.0)
         self.rays = np.ascontiguousarray(rays.T, np.float32)  # (3, cells)
 

@@ -1,7 +1,7 @@
 """From foreground cells to one body for each person: fill by depth, join parts, split groups."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -63,8 +63,11 @@ def assemble(parts: Sequence[Body], hints: Sequence[Hint] = ()) -> list[Body]:
     """One body for each person, from surfaces that may hold a limb or a whole group."""
     pieces = [piece for part in parts for piece in _split(part, parts, hints)]
     bodies: list[Body] = []
+    likeliest = cache(lambda body: min(hints, key=partial(_mismatch, body)))
     for piece in sorted(pieces, key=lambda piece: -piece.area):
-        owners = [body for body in bodies if _belongs(piece, body, hints)]
+        owners = [body for body in bodies if _within_reach(piece, body)]
+        if len(hints) > 1:
+            owners = [body for body in owners if not _are_two_people(piece, body, likeliest)]
         if owners:
             owner = min(owners, key=lambda body: abs(body.place - piece.place))
             bodies[bodies.index(owner)] = owner + piece
@@ -73,16 +76,17 @@ def assemble(parts: Sequence[Body], hints: Sequence[Hint] = ()) -> list[Body]:
     return bodies
 
 
-def _belongs(part: Body, body: Body, hints: Sequence[Hint]) -> bool:
-    """Whether `part` is a piece of `body`, cut off by a hole or by something in front."""
+def _within_reach(part: Body, body: Body) -> bool:
+    """Whether `part` can be a piece of `body`, cut off by a hole or by something in front."""
     distance = abs(part.place - body.place)
-    if distance > 1.2 or distance > _reach(part, body):
-        return False
-    if len(hints) < 2:
-        return True
-    ours, theirs = (min(hints, key=partial(_mismatch, each)) for each in (part, body))
-    apart = distance > CLOSE or ours.lying or theirs.lying
-    return not (ours is not theirs and apart and _mismatch(part, ours) < 1.5 * APART)
+    return distance <= 1.2 and distance <= _reach(part, body)
+
+
+def _are_two_people(part: Body, body: Body, likeliest: Callable[[Body], Hint]) -> bool:
+    """Whether each is where a different person is expected."""
+    ours, theirs = likeliest(part), likeliest(body)
+    apart = abs(part.place - body.place) > CLOSE or ours.lying or theirs.lying
+    return ours is not theirs and apart and _mismatch(part, ours) < 1.5 * APART
 
 
 def _reach(part: Body, body: Body) -> float:

@@ -32,12 +32,13 @@ class SilhouetteTracker:
     """Depth in, people out. Raises `InputError` for as long as the camera cannot see.
 
     Images are turned upright inside; all that comes out is in the camera's own frame and pixels.
-    With `joints=False` the skin joints are left NaN, which saves about half of the time.
+    With `joints=False` the skin joints are left NaN, which saves two thirds of the time.
     """
 
     def __init__(self, settings: TrackerSettings | None = None, joints: bool = True) -> None:
         self.settings = settings or TrackerSettings()
-        self._joints = SkinJoints() if joints else None
+        self.finds_joints = joints
+        self._joints = SkinJoints()
         self._tracks = Tracks()
         self._foreground: Foreground | None = None  # works on upright images
         self._mount: MountSurvey | None = None
@@ -91,8 +92,7 @@ class SilhouetteTracker:
                 "the camera was knocked, so distances to the robot are wrong: put its pose right, "
                 "then call background/relearn"
             )
-        if self._joints:
-            self._joints.keep(tuple(track.id for track in self._tracks.all))
+        self._joints.keep(track.id for track in self._tracks.all)
         if not people:
             camera_health.check_empty(depth)
         limit = np.maximum(foreground.limit * 1000 + 1, 0).astype(np.uint16)
@@ -205,7 +205,7 @@ class SilhouetteTracker:
 
     def _describe(self, track: Track, frame: RgbdFrame, limit: Array) -> Silhouette:
         shape = outline(track.body, frame.depth, limit)
-        if self._joints:
+        if self.finds_joints:
             joints, sure = self._joints(frame, track.id, shape.box, shape.mask)
         else:
             joints, sure = np.full((5, 3), np.nan, np.float32), np.zeros(5, np.float32)
@@ -234,5 +234,9 @@ def _cropped(frame: RgbdFrame, camera: Camera) -> RgbdFrame:
 def _cells_inside(robot: Volume | None, grid: Grid, depth: Array) -> Array | None:
     if robot is None or not len(robot.radii):
         return None
-    cells = np.flatnonzero(depth > 0)
+    # The box round the robot spares most cells the exact distance.
+    low, high = robot.extent(np.eye(3))
+    (left, _, near), (right, _, far) = (low - ROBOT_MARGIN).tolist(), (high + ROBOT_MARGIN).tolist()
+    x = grid.rays[0].reshape(grid.shape) * depth
+    cells = np.flatnonzero((depth > max(near, 0)) & (depth < far) & (x > left) & (x < right))
     return grid.mask(cells[robot.distance(grid.points(depth, cells).T) < ROBOT_MARGIN])
