@@ -20,6 +20,7 @@ from har_nodes.camera.topics import (
 )
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND, Array, Camera, RgbdFrame
+from har_nodes.core.limits import MAX_CAMERAS
 from har_nodes.core.transforms import MissingTransform, Transforms
 from har_nodes.messages.frames import New, decode_time, encode_header
 
@@ -150,7 +151,7 @@ class Assembler:
         return _registration(frame.camera, lens.camera, tuple(pose.flat))(frame.depth, color)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=MAX_CAMERAS)
 def _registration(depth: Camera, color: Camera, pose: tuple[float, ...]) -> Registration:
     return Registration(depth, color, np.reshape(pose, (4, 4)))
 

@@ -41,10 +41,8 @@ def _check_unit(depth: Array, unit: float) -> None:
     sample = depth[::8, ::8]
     measured = sample[(sample > 0) & (sample < np.inf)]
     possible = np.count_nonzero((measured > _NEAREST / unit) & (measured < _FARTHEST / unit))
-    # A nearly blank image says nothing about the unit.
-    if len(measured) < max(16, _LEAST_SHARE * sample.size) or possible >= _LEAST_SHARE * len(
-        measured
-    ):
+    nearly_blank = len(measured) < max(16, _LEAST_SHARE * sample.size)  # which tells nothing
+    if nearly_blank or possible >= _LEAST_SHARE * len(measured):
         return
     median = float(np.median(measured))
     likely = [each for each in _UNITS if _ROOM[0] <= median * each <= _ROOM[1]]

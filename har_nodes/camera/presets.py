@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -26,7 +27,7 @@ GENERIC = "generic"  # the topics of the bags that we write
 
 
 def depth_unit_setting() -> float:
-    """The `depth_unit` field, which presets, the bridge and bags declare alike."""
+    """The `depth_unit` field, which is also a launch argument."""
     return setting(
         0.0,
         "Metres per stored unit of depth, such as 0.00025. "
@@ -36,20 +37,34 @@ def depth_unit_setting() -> float:
 
 
 @dataclass(frozen=True)
-class Preset(Settings):
+class CameraTopics(Settings):
+    """What a camera gives, live or in a bag. What is left empty is the preset's, or is found."""
+
+    depth_topic: str = setting(
+        "", "The depth images, or 'none'. Empty is the preset's, or a bag's only ones."
+    )
+    color_topic: str = setting("", "The colour images, or 'none'. Empty is as for depth_topic.")
+    body_topic: str = setting("", "The body tracking, or 'none'. Empty is as for depth_topic.")
+    depth_unit: float = depth_unit_setting()
+
+
+@dataclass(frozen=True)
+class DriverTopics(CameraTopics):
+    """A bag shows which camera info goes with its images, but a driver may have to be told."""
+
+    depth_info_topic: str = setting("", "Depth's camera info, if it is not beside the images.")
+    color_info_topic: str = setting("", "Colour's camera info, if it is not beside the images.")
+
+
+@dataclass(frozen=True)
+class Preset(DriverTopics):
     """A file in `config/cameras`."""
 
     start: str = setting("", "The command that starts the driver as this preset expects it.")
-    depth_topic: str = setting("", "Depth images.")
-    color_topic: str = setting("", "Colour images, if there are any.")
-    depth_info_topic: str = setting("", "Depth's camera info, if it is not beside the images.")
-    color_info_topic: str = setting("", "Colour's camera info, if it is not beside the images.")
-    body_topic: str = setting("", "The driver's body tracking, if it has any.")
     joint_map: str = setting("azure_kinect", "The body tracker's joint map: a name or a file.")
     color_from_depth: tuple = setting(
         (), "The depth camera in the colour camera's frame: x, y, z, roll, pitch, yaw."
     )
-    depth_unit: float = depth_unit_setting()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -84,12 +99,17 @@ def load_preset(name: str) -> Preset:
     return Preset.parse(read_yaml(path), path)
 
 
+@cache
+def _shipped_topics() -> dict[str, dict[str, str]]:
+    """Read once, since a bridge whose camera is silent asks twice a second."""
+    return {name: load_preset(name).topics for name in shipped("cameras")}
+
+
 def best_preset(topics: Collection[str]) -> str | None:
     """The preset whose depth topic is among these, and which fits the others best."""
     there = {base_topic(topic) for topic in topics}
     scores = {}
-    for name in shipped("cameras"):
-        wanted = load_preset(name).topics
+    for name, wanted in _shipped_topics().items():
         if wanted[DEPTH] in there:
             found = sum(topic in there for topic in wanted.values())
             # Where the topics alone cannot tell two drivers apart, claim neither.

@@ -14,6 +14,7 @@ import numpy as np
 from har_nodes.camera.compression import check_size
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import Array, Camera
+from har_nodes.core.limits import MAX_CAMERAS
 
 _NEGLIGIBLE = 0.005  # distortion below this share of the focal length is 1.5 cm at 3 m
 _FAR = 4000  # millimetres assumed where there is no depth nearby
@@ -68,7 +69,7 @@ def intrinsics(camera: Camera) -> Array:
     return np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2 * MAX_CAMERAS)  # depth and colour, of every camera in the process
 def _undistortion(lens: Lens) -> Array | None:
     """Each straight pixel's place in the raw image; None if none is worth moving."""
     camera, matrix = lens.camera, intrinsics(lens.camera)

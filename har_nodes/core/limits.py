@@ -1,6 +1,7 @@
 """Sizes past which input is refused at once. `docs/files.md` lists them."""
 
 MAX_PEOPLE = 64  # in one frame
+MAX_CAMERAS = 8  # in one cell
 MAX_IMAGE_PIXELS = 4096 * 3072
 MAX_MODEL_BYTES = 512 * 2**20  # unpacked
 MAX_TABLE_BYTES = 16 * 2**30  # an unpacked skeleton file, which is read as a stream

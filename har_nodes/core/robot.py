@@ -15,13 +15,15 @@ import numpy as np
 from har_nodes.core.errors import InputError, suggest
 from har_nodes.core.files import read_yaml
 from har_nodes.core.frames import Array
+from har_nodes.core.limits import MAX_CAMERAS
 from har_nodes.core.settings import Settings, setting
 from har_nodes.core.shapes import Posed, Shape, Volume
 from har_nodes.core.transforms import MissingTransform, Transforms, from_rpy
 from har_nodes.core.urdf import is_urdf_topic, read_urdf, urdf_shapes
 
 MAX_SHAPES = 256
-MAX_CAMERAS = 8
+#: Those of `ros/adapters`, named here too so that a slip shows wherever the file is read.
+ADAPTER_NAMES = ("twist_mux", "nav2", "ros2_control", "universal_robots", "plc", "modbus")
 _PASSED_ON = ("adapters", "zones", "rules")
 _UPRIGHT_FRAMES = ("world", "map", "odom")  # by REP 105, their z points up
 
@@ -85,7 +87,7 @@ class Robot:
     volume: tuple[Shape, ...] = ()
     keep_out: tuple[Shape, ...] = ()
     cameras: tuple[Mount, ...] = ()
-    adapters: Mapping[str, Any] = field(default_factory=dict)  # checked by the supervisor
+    adapters: Mapping[str, Any] = field(default_factory=dict)  # the supervisor checks the settings
     zones: Any = None  # these two as the file has them; the supervisor checks them too
     rules: Any = None
     urdf_topic: str = ""  # whose messages go to `describe`
@@ -232,6 +234,11 @@ def read_robot(path: str | Path) -> Robot:
     adapters = content.pop("adapters", None) or {}
     if not isinstance(adapters, dict):
         raise InputError(f"{path}: adapters must be lines of the form 'name: {{settings}}'")
+    for name in adapters:
+        if name not in ADAPTER_NAMES:
+            raise InputError(
+                f"{path}: unknown adapter '{name}': {suggest(str(name), ADAPTER_NAMES)}"
+            )
     zones, rules, urdf = (content.pop(key, None) for key in ("zones", "rules", "urdf"))
     robot = Robot(Motion.parse(content, path), volume, keep_out, cameras, adapters, zones, rules)
     if not isinstance(urdf, str | None):

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
-from har_nodes.camera.presets import Preset, best_preset, depth_unit_setting, load_preset
+from har_nodes.camera.presets import CameraTopics, Preset, best_preset, load_preset
 from har_nodes.camera.topics import (
     BODY,
     CAMERA_INFO,
@@ -25,7 +25,7 @@ from har_nodes.camera.topics import (
 )
 from har_nodes.core.errors import InputError, suggest
 from har_nodes.core.robot import Robot
-from har_nodes.core.settings import Settings, setting
+from har_nodes.core.settings import setting
 from har_nodes.messages.body_tracking import joint_markers
 from har_nodes.skeleton.joint_maps import JointMap, load_joint_map
 
@@ -34,15 +34,11 @@ if TYPE_CHECKING:  # commands make their options from this file, whether or not 
 
 
 @dataclass(frozen=True)
-class BagTopics(Settings):
+class BagTopics(CameraTopics):
     """How to read a bag. A topic that is left empty is found in the bag."""
 
-    depth_topic: str = setting("", "The depth images, in a bag that holds several.")
-    color_topic: str = setting("", "The colour images, in a bag that holds several; or 'none'.")
-    body_topic: str = setting("", "The body tracking, in a bag that holds several; or 'none'.")
     skeleton_topic: str = setting("", "The SkeletonArray topic, in a bag that holds several.")
     joint_map: str = setting("azure_kinect", "The body tracker's joint map: a name or a file.")
-    depth_unit: float = depth_unit_setting()
 
 
 class TopicSource(Protocol):

@@ -6,7 +6,7 @@ from typing import Any
 from rclpy.exceptions import NameValidationException
 from rclpy.node import Node
 
-from har_nodes.core.errors import InputError, suggest
+from har_nodes.core.errors import InputError
 from har_nodes.core.settings import Settings
 from har_nodes.ros.adapters.base import Adapter
 from har_nodes.ros.adapters.modbus import Modbus
@@ -30,8 +30,6 @@ def read_adapters(wanted: Mapping[str, Any], where: str) -> dict[str, Settings]:
     """The settings of those that an `adapters` section switches on. Errors begin with `where`."""
     chosen = {}
     for name, values in wanted.items():
-        if name not in ADAPTERS:
-            raise InputError(f"{where}: unknown adapter '{name}': {suggest(str(name), ADAPTERS)}")
         if values is not False:
             given = {} if values in (None, True) else values
             chosen[name] = ADAPTERS[name].SETTINGS.parse(given, f"{where}: {name}")

@@ -9,7 +9,7 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_topic_name import validate_topic_name
 
 from har_nodes.camera.assembler import MAX_OFFSET, Assembler
-from har_nodes.camera.presets import Preset, best_preset, depth_unit_setting, load_preset
+from har_nodes.camera.presets import DriverTopics, Preset, best_preset, load_preset
 from har_nodes.camera.topics import (
     BODY,
     CAMERA_INFO,
@@ -23,7 +23,7 @@ from har_nodes.camera.topics import (
 )
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND, Camera, RgbdFrame, SkeletonFrame
-from har_nodes.core.settings import Settings, setting
+from har_nodes.core.settings import setting
 from har_nodes.core.transforms import Transforms
 from har_nodes.messages.body_tracking import BodyDecoder
 from har_nodes.ros.runtime.camera_input import RELIABILITIES, CameraInput, Feed
@@ -43,15 +43,13 @@ _SILENCE = 2.0  # seconds without a message before the bridge says why
 
 
 @dataclass(frozen=True)
-class BridgeSettings(Settings):
-    camera: str = setting("", "A preset, such as realsense, or a preset's file. Empty is generic.")
-    depth_topic: str = setting("", "Depth images, in place of the preset's; or 'none'.")
-    color_topic: str = setting("", "Colour images, in place of the preset's; or 'none'.")
-    depth_info_topic: str = setting("", "Depth's camera info, if it is not beside the images.")
-    color_info_topic: str = setting("", "Colour's camera info, if it is not beside the images.")
-    body_topic: str = setting("", "Body tracking markers, in place of the preset's; or 'none'.")
-    joint_map: str = setting("", "The body tracker's joint map, in place of the preset's.")
-    depth_unit: float = depth_unit_setting()
+class BridgeSettings(DriverTopics):
+    camera: str = setting(
+        "",
+        "A preset, such as realsense, or a preset's file; empty is generic. It gives each of the "
+        "topics, the joint map and the unit that is not set here.",
+    )
+    joint_map: str = setting("", "The body tracker's joint map: a name or a file.")
     max_offset: float = setting(
         MAX_OFFSET, "Seconds by which colour's stamp may differ from depth's.", (0, 0.5)
     )
@@ -113,7 +111,7 @@ class KinectBridge(HarNode):
         if self._bodies:
             self._input.add(BODY, MARKER_ARRAY, self._topics[BODY], self._take_bodies)
         self._began = time.monotonic()
-        self.create_timer(0.5, self._explain, clock=self.steady_clock)
+        self.chores.append(self._explain)
 
     def _forward(self, frame: RgbdFrame) -> None:
         self.health.clear("resolution")
