@@ -26,6 +26,7 @@
 /**/pose_estimator:
   ros__parameters:
     # Seconds of CPU time for each frame. With more people than fit in it, they take turns.
+    # A busy process uses less.
     budget: 0.04
 
 /**/activity_classifier:

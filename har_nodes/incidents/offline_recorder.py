@@ -16,20 +16,18 @@ from har_nodes.incidents.events import START
 from har_nodes.incidents.recorder import IncidentRecorder
 from har_nodes.incidents.settings import RECORDER, IncidentSettings
 from har_nodes.incidents.store import IncidentStore
-from har_nodes.messages.frames import decode_time
-from har_nodes.offline.recording import RecordedTransforms
+from har_nodes.offline.recording import RecordedTransforms, transforms_in
 from har_nodes.pipeline.camera import CLASSIFIER
 from har_nodes.pipeline.setup import Setup
 from har_nodes.recordings.bag_types import known_types
 from har_nodes.recordings.bags import open_bag
-from har_nodes.recordings.robot_bags import TRANSFORMS, transform_topics
+from har_nodes.recordings.robot_bags import TRANSFORMS
 from har_nodes.recordings.skeleton_files import is_table
 from har_nodes.safety.empty_cell import EmptyView
 
 log = logging.getLogger(__name__)
 
 _DATED_FROM = 10**9  # seconds since 1970. A smaller stamp counts from a camera's start.
-_LOOK_AHEAD = 6 * SECOND // 5  # localisers date their transforms up to a second ahead
 _BATCH = 1000  # events
 
 
@@ -75,17 +73,18 @@ def record(
                 began = each.stamp / SECOND if each.stamp > _DATED_FROM * SECOND else began
                 recorder.journal.note(each.time, START, "recording", source)
             now = each.time
-            while waiting and (waiting.static or _stamp(waiting) <= each.stamp + _LOOK_AHEAD):
+            while waiting and waiting.is_due(each.stamp):
                 data = known_types().serialize_cdr(waiting.message, TRANSFORMS)
                 recorder.transforms(now, bytes(data), waiting.static)
                 waiting = next(transforms, None)
-            _feed(recorder, each)
+            feed(recorder, each)
             write(now, ending=False)
             yield each
         write(now or 0.0, ending=True)
 
 
-def _feed(recorder: IncidentRecorder, observation: Observation) -> None:
+def feed(recorder: IncidentRecorder, observation: Observation) -> None:
+    """Give the recorder all that its node would hear of one observation."""
     now, camera = observation.time, observation.camera
     if observation.rgbd:
         recorder.images(camera, now, observation.rgbd)
@@ -99,15 +98,7 @@ def _feed(recorder: IncidentRecorder, observation: Observation) -> None:
         recorder.decision(now, observation.safety)
 
 
-def _stamp(recorded: RecordedTransforms) -> int:
-    return min((decode_time(each.header.stamp) for each in recorded.message.transforms), default=0)
-
-
 def _transforms(recording: Path) -> Iterator[RecordedTransforms]:
-    """The static ones first."""
     if not is_table(recording):
         with open_bag(recording) as bag:
-            for static in (True, False):
-                topics = transform_topics(bag, static)
-                for topic, _, message in bag.messages(topics):
-                    yield RecordedTransforms(topic, message)
+            yield from transforms_in(bag)

@@ -29,6 +29,17 @@ _BLOCK = 16  # items under one checksum
 _KINDS: dict[str, Any] = {
     kind.__name__: kind for kind in (Silhouette, SilhouetteFrame, SkeletonFrame)
 }
+#: Those whose code can change what is extracted.
+_PACKAGES = (
+    "core",
+    "skeleton",
+    "vision",
+    "messages",
+    "camera",
+    "recordings",
+    "pipeline",
+    "offline",
+)
 _DAMAGE = (OSError, EOFError, RuntimeError, BadZipFile, zlib.error)
 
 
@@ -92,20 +103,9 @@ def _key(recording: Path, choices: object) -> str:
 def _code() -> str:
     """A hash of all the code and data that an extraction rests on."""
     package, digest = Path(__file__).parents[1], hashlib.sha256()
-    names = (
-        "core",
-        "skeleton",
-        "vision",
-        "messages",
-        "camera",
-        "recordings",
-        "pipeline",
-        "offline",
-    )
-    layers = [package / name for name in names]
-    for folder in [*layers, resource("config")]:
+    for folder in [*(package / name for name in _PACKAGES), resource("config")]:
         for file in sorted(folder.rglob("*")):
-            if file.suffix in (".py", ".npy", ".yaml"):
+            if file.suffix in (".py", ".npy", ".npz", ".yaml"):
                 digest.update(file.read_bytes())
     return digest.hexdigest()
 

@@ -49,6 +49,18 @@ class RecordedTransforms(NamedTuple):
     def static(self) -> bool:
         return self.topic.endswith("tf_static")
 
+    def is_due(self, stamp: int) -> bool:
+        """Whether it must be known before the frame with this stamp."""
+        stamps = (decode_time(each.header.stamp) for each in self.message.transforms)
+        return self.static or min(stamps, default=0) <= stamp + _LOOK_AHEAD
+
+
+def transforms_in(bag: "Bag") -> Iterator[RecordedTransforms]:
+    """The static ones first."""
+    for static in (True, False):
+        for topic, _, message in bag.messages(transform_topics(bag, static)):
+            yield RecordedTransforms(topic, message)
+
 
 class RecordedCamera(NamedTuple):
     topics: BagTopics
@@ -84,10 +96,17 @@ class Recording(ExitStack):
         streams = self.cameras[camera].streams
         if input == SILHOUETTES and not streams.depth:
             raise InputError(f"{self.path}: has no depth images, which silhouettes need")
-        recipe = model.recipe if model else None
-        place = self.robot, self.transforms
         return Wiring(
-            streams, self.options, input, recipe, model, danger_file, *place, {"budget": 0.0}
+            streams,
+            self.options,
+            input,
+            model.recipe if model else None,
+            model,
+            danger_file,
+            self.robot,
+            self.transforms,
+            overrides={"budget": 0.0},
+            cameras=len(self.cameras),
         )
 
     def observations(self) -> Iterator[Observation]:
@@ -110,19 +129,13 @@ class Recording(ExitStack):
             for frames in self._frames(camera)
         ]
         merged = streams[0] if len(streams) == 1 else heapq.merge(*streams, key=lambda o: o.stamp)
-        yield from self._transforms(static=True)
-        moving = self._transforms(static=False)
-        waiting = next(moving, None)
+        transforms = transforms_in(self.bag) if self.bag else iter(())
+        waiting = next(transforms, None)
         for observation in merged:
-            while waiting and _stamp_of(waiting) <= observation.stamp + _LOOK_AHEAD:
+            while waiting and waiting.is_due(observation.stamp):
                 yield waiting
-                waiting = next(moving, None)
+                waiting = next(transforms, None)
             yield observation
-
-    def _transforms(self, static: bool) -> Iterator[RecordedTransforms]:
-        if bag := self.bag:
-            for topic, _, message in bag.messages(transform_topics(bag, static)):
-                yield RecordedTransforms(topic, message)
 
     def _frames(self, camera: RecordedCamera) -> Iterator[Iterator[RgbdFrame | SkeletonFrame]]:
         if self.bag is None:
@@ -164,7 +177,3 @@ def _observation(camera: str, frame: RgbdFrame | SkeletonFrame) -> Observation:
     if isinstance(frame, RgbdFrame):
         return Observation(frame.stamp, rgbd=frame, camera=camera)
     return Observation(frame.stamp, bodies=frame, camera=camera)
-
-
-def _stamp_of(recorded: RecordedTransforms) -> int:
-    return min((decode_time(each.header.stamp) for each in recorded.message.transforms), default=0)

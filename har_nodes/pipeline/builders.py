@@ -26,7 +26,10 @@ class PoseSettings(Settings):
     pose_model: str = setting("", "The pose model's file; empty is the one from `har fetch-pose`.")
     robot_file: str = setting("", "Says which way is up, for a camera that sees no floor.")
     budget: float = setting(
-        0.04, "Seconds of CPU time a frame, past which people take turns; 0 for no limit.", (0, 1)
+        0.04,
+        "Seconds of CPU time a frame, past which people take turns; less if the process has less "
+        "to spare. 0 is no limit.",
+        (0, 1),
     )
 
 
@@ -37,7 +40,7 @@ class Tracking:
         from har_nodes.vision.silhouettes import SilhouetteTracker, TrackerSettings
 
         settings = TrackerSettings.from_parameters(wiring.parameters("silhouette_tracker"))
-        self.tracker = SilhouetteTracker(settings)
+        self.tracker = SilhouetteTracker(settings, wiring.needs_skin_joints)
         self._robot, self._transforms = wiring.robot, wiring.transforms
 
     def __call__(self, frame: RgbdFrame) -> SilhouetteFrame:

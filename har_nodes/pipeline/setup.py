@@ -83,6 +83,7 @@ class Wiring:
     transforms: Transforms = field(default_factory=Transforms)
     #: A node's own parameters. They take the place of those in `setup`.
     overrides: Mapping[str, Any] = field(default_factory=dict)
+    cameras: int = 1  # in the cell, this one included
 
     def parameters(self, node: str) -> dict[str, Any]:
         return self.setup.parameters(node) | dict(self.overrides)
@@ -95,6 +96,15 @@ class Wiring:
     @property
     def has_skeletons(self) -> bool:
         return self.streams.skeletons or self.needs_pose
+
+    @property
+    def needs_skin_joints(self) -> bool:
+        """They cost twice as much as finding people, so a large cell has them only for a purpose:
+        for its model, or to show the supervisor bare hands where there is no skeleton."""
+        choice = self.parameters("silhouette_tracker").get("skin_joints", "auto")
+        if self.input != SKELETONS or choice != "auto":
+            return self.input != SKELETONS or choice == "always"
+        return self.cameras < 3 or (self.streams.color and not self.has_skeletons)
 
     @property
     def has_descriptors(self) -> bool:

@@ -23,6 +23,9 @@ def deadlock():
     node.host._watchdog.feed()
     libc.pause()
 
+def pause():
+    libc.pause()
+
 def wait():
     time.sleep(2)
 
@@ -50,6 +53,10 @@ class Trial(HarNode):
     def close(self):
         self.at("close")
 
+    def destroy_node(self):
+        self.at("destroy")
+        super().destroy_node()
+
 spin(Trial)
 """
 
@@ -76,6 +83,13 @@ def test_a_node_that_hangs_in_c_code_ends_itself_and_says_where(ros, start, mome
         node.terminate()
     assert node.wait(40) == (1 if hang == "deadlock" else -signal.SIGPROF)
     assert f"in {hang}" in node.output
+
+
+def test_a_node_that_hangs_as_it_is_taken_down_has_closed_and_ends_soon(ros, start):
+    node = start("destroy", "pause", limit=3)
+    ros.wait(lambda: "run" in node.output)
+    assert node.interrupt() == 1
+    assert "close" in node.output and "Timeout (0:00:03)" in node.output
 
 
 def test_a_node_may_work_for_longer_than_the_limit_if_its_executor_turns(start):

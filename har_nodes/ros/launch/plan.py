@@ -166,12 +166,17 @@ def _downstream(pipeline: Pipeline, cameras: Mapping[str, Streams]) -> list[Node
     takes = model.recipe.input
     if takes != SKELETONS and not all(streams.depth for streams in cameras.values()):
         raise InputError(f"{pipeline.model} takes silhouettes, which need a depth camera or bag")
-    wirings = {name: Wiring(streams, pipeline, takes) for name, streams in cameras.items()}
+    wirings = {
+        name: Wiring(streams, pipeline, takes, cameras=len(cameras))
+        for name, streams in cameras.items()
+    }
     nodes = []
     for name, wiring in wirings.items():
         for node in dict.fromkeys(stage.node for stage in stages_for(wiring)):
             if node == CLASSIFIER:
                 nodes.append(_spec(node, pipeline, name, need_descriptors=wiring.has_descriptors))
+            elif node == TRACKER and not wiring.needs_skin_joints:
+                nodes.append(_spec(node, pipeline, name, skin_joints="never"))
             elif node != BRIDGE:
                 nodes.append(_spec(node, pipeline, name))
     if pipeline.supervisor:

@@ -29,12 +29,13 @@ class PoseEstimatorNode(StageNode):
         super().__init__(**options)
         robot = read_robot(self.settings.robot_file)
         self.rewire(robot=robot, transforms=follow_transforms(self, robot))
+        self._estimator = self.chain.worker(builders.Posing).estimator
         self._images: deque[RgbdFrame] = deque(maxlen=_KEPT)
         self._people: deque[SilhouetteFrame] = deque(maxlen=_KEPT)
         # The node's rate and silence are those of the pairs, whichever half comes last.
         names = map(self.resolve_topic_name, (TOPICS[DEPTH], SILHOUETTES.topic))
         self._pairs = " with ".join(names)
-        self._heard[self._pairs] = time.monotonic()
+        self.expect(self._pairs)
         listen_rgbd(self, partial(self._take, self._images), optional=True, newest=False)
         self.listen(SILHOUETTES, partial(self._take, self._people), optional=True)
 
@@ -51,13 +52,15 @@ class PoseEstimatorNode(StageNode):
         self.handle_frame(self._pairs, partial(self._publish, image), people)
 
     def _publish(self, image: RgbdFrame, people: SilhouetteFrame) -> None:
-        observation = Observation(image.stamp, image, people)
-        self.run(observation)
+        observation, spare = Observation(image.stamp, image, people), self.host.spare_time
+        self._estimator.budget = min(self.settings.budget, spare.each)
+        began = time.thread_time()
+        self.chain(observation)
+        spare.spend(time.thread_time() - began)
+        self.publish(observation)
         assert observation.skeletons
         posed = int(observation.skeletons.confidence.any(axis=1).sum())
-        self.health.values.update(
-            skeletons=posed, waiting=self.chain.worker(builders.Posing).estimator.waiting
-        )
+        self.health.values.update(skeletons=posed, waiting=self._estimator.waiting)
         if image.color is None:
             self.health.report("color", "no colour image, so no skeletons", error=False)
         else:

@@ -15,6 +15,7 @@ from har_nodes.core.robot import read_robot
 from har_nodes.core.settings import setting
 from har_nodes.pipeline.builders import Tracking
 from har_nodes.pipeline.camera import TRACKER
+from har_nodes.recognition.model import Recipe
 from har_nodes.ros.nodes.stage_node import StageNode
 from har_nodes.ros.runtime.node import spin
 from har_nodes.ros.runtime.tf import follow_transforms
@@ -26,6 +27,12 @@ from har_nodes.vision.silhouettes import SilhouetteTracker, TrackerSettings
 @dataclass(frozen=True)
 class TrackerNodeSettings(TrackerSettings):
     robot_file: str = setting("", "The robot, whose volume is cut out of the image.")
+    skin_joints: str = setting(
+        "auto",
+        "Whether silhouettes get a head, hands and feet. auto leaves them out where nothing uses "
+        "them in a cell of three cameras or more. A model of silhouettes always gets them.",
+        choices=("auto", "always", "never"),
+    )
     background_file: str = setting(
         "", "Where background/save and background/load keep the room. Loaded at the start if there."
     )
@@ -45,7 +52,7 @@ class SilhouetteTrackerNode(StageNode):
         if self.settings.background_file and self._file().exists():
             self._load()
         self._send_sample = self.advertise(DEPTH_SAMPLE)
-        self.follow_recipe(partial(self.adopt, keep=(Tracking,)))
+        self.follow_recipe(self._adopt)
         listen_rgbd(self, self._step)
         actions: dict[str, Callable[[], None]] = {
             "save": lambda: self._track.save_background(self._file()),
@@ -55,6 +62,10 @@ class SilhouetteTrackerNode(StageNode):
         }
         for name, action in actions.items():
             self.create_service(Trigger, f"background/{name}", partial(self._serve, action))
+
+    def _adopt(self, recipe: Recipe) -> None:
+        self.adopt(recipe, keep=(Tracking,))
+        self._track.finds_joints = self.wiring.needs_skin_joints
 
     def _step(self, frame: RgbdFrame) -> None:
         observation = Observation(frame.stamp, frame)

@@ -56,8 +56,10 @@ class StageNode(HarNode):
         self.run(Observation(frame.stamp, **{name: frame}))
 
     def run(self, observation: Observation) -> None:
-        """Run the chain, and publish what it has made."""
-        self.chain(observation)
+        self.publish(self.chain(observation))
+
+    def publish(self, observation: Observation) -> None:
+        """Send on what the chain has made."""
         for name, send in self._outputs.items():
             if (frame := getattr(observation, name)) is not None:
                 send(frame)

@@ -76,7 +76,14 @@ class Visualizer(HarNode):
         listen_rgbd(
             self, keep_image, optional=True, newest=False, wanted=lambda: self._overlay.heard
         )
-        self.create_timer(1 / self.settings.rate, self._tick, clock=self.steady_clock)
+        self._timer = self.create_timer(1 / self.settings.rate, self._tick, clock=self.steady_clock)
+        self.chores.append(self._sleep_unless_watched)
+
+    def _sleep_unless_watched(self) -> None:
+        if not self._watched():
+            self._timer.cancel()
+        elif self._timer.is_canceled():
+            self._timer.reset()
 
     def _watched(self) -> bool:
         return self._markers.heard or self._overlay.heard

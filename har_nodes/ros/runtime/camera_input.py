@@ -32,7 +32,6 @@ from har_nodes.ros.topics.base import LATCHED, message_type
 RELIABILITIES = ("auto", "reliable", "best_effort")
 
 _BACKLOG = 8  # images: enough to ride out a hiccup, and a quarter of a second at most
-_MATCH_PERIOD = 0.5  # seconds between looks at the publishers
 _COLOR_WAIT = 0.08  # seconds after which depth that waits for its colour goes alone
 _SMALLEST = {DEPTH: "/compressedDepth", COLOR: "/compressed"}
 _IMAGES_OF = {DEPTH_INFO: DEPTH, COLOR_INFO: COLOR}
@@ -129,7 +128,7 @@ class CameraInput:
         )
         self._overdue.cancel()
         self._match()
-        node.create_timer(_MATCH_PERIOD, self._match, clock=node.steady_clock)
+        node.chores.append(self._match)
 
     def add(self, role: str, kind: str, topic: str, callback: Callable[[Any], object]) -> None:
         """Listen in the same way to another of the camera's topics, which is not an image."""

@@ -16,6 +16,7 @@ from rclpy.task import Future
 
 from har_nodes.core.errors import InputError
 from har_nodes.ros.runtime.fastdds import enlarge_shared_memory
+from har_nodes.ros.runtime.spare_time import SpareTime
 from har_nodes.ros.runtime.watchdog import Watchdog
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class Host:
         rclpy.init(args=ros_args, signal_handler_options=SignalHandlerOptions.NO)
         self.executor = _executor()
         self.nodes: list[HarNode] = []
+        self.spare_time = SpareTime()
         self.finished = threading.Event()
         self._error: BaseException | None = None
         self._listeners: dict[str, list[Listener]] = {}
@@ -115,6 +117,8 @@ class Host:
         worker.join()
         for node in self.nodes:
             node.close()
+        self._watchdog.expect_end()
+        for node in self.nodes:
             node.destroy_node()
         rclpy.shutdown()
         self._watchdog.stop()

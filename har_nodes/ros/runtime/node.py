@@ -30,7 +30,7 @@ __all__ = ["HarNode", "Output", "spin"]
 
 T = TypeVar("T")
 
-_MATCH_PERIOD = 0.5  # seconds between looks at the publishers; diagnostics go at every other
+_CHORE_PERIOD = 0.5  # seconds; diagnostics go at every other round
 _SILENCE = 3.0  # seconds without a frame before the node says so
 
 
@@ -48,10 +48,11 @@ class Output:
         return bool(self._local or self.publisher.get_subscription_count())
 
     def __call__(self, frame: Any) -> None:
-        for listener in self._local:
-            listener(frame)
+        # Other processes come first, so that the supervisor does not wait for the later stages.
         if self.publisher.get_subscription_count():
             self.publisher.publish(self._encode(frame, new))
+        for listener in self._local:
+            listener(frame)
 
 
 class HarNode(Node):
@@ -70,11 +71,12 @@ class HarNode(Node):
         self.settings: Any = parameters.declare(self, self.SETTINGS, self.LIVE)
         self.health = Health(self)
         self._listeners: list[tuple[str, Listener, Callable[[Listener], object]]] = []
-        self._inputs: list[NewestOnly] = []
+        #: Called twice a second. They share a timer, since waking is most of an idle node's cost.
+        self.chores: list[Callable[[], None]] = []
         self._heard: dict[str, float] = {}  # when each needed topic last gave a frame
         self.add_on_set_parameters_callback(self._set_parameters)
         self._rounds = count(1)
-        self.create_timer(_MATCH_PERIOD, self._keep_up, clock=self.steady_clock)
+        self.create_timer(_CHORE_PERIOD, self._keep_up, clock=self.steady_clock)
 
     def advertise(self, channel: Channel[T], topic: str | None = None) -> Output:
         return Output(self, channel, topic or channel.topic)
@@ -106,9 +108,13 @@ class HarNode(Node):
         """As `listen`, but frames from other processes come by way of `subscribe(listener)`."""
         name = self.resolve_topic_name(topic)
         if not optional:
-            self._heard[name] = time.monotonic()
+            self.expect(name)
         handle = partial(self.handle_frame, name, callback)
         self._listeners.append((name, handle, subscribe))
+
+    def expect(self, name: str) -> None:
+        """Count the frames that `handle_frame` gets under this name, and warn if they stop."""
+        self._heard[name] = time.monotonic()
 
     def connect(self) -> None:
         """Begin to listen. The host calls this once all of its nodes have advertised."""
@@ -176,9 +182,8 @@ class HarNode(Node):
             self.health.dropped += dropped
             self.guard(f"{topic} message", lambda each: handle(channel.decode(each)), message)
 
-        self._inputs.append(
-            NewestOnly(self, channel.message_type, topic, receive, channel.backlog, wanted)
-        )
+        feed = NewestOnly(self, channel.message_type, topic, receive, channel.backlog, wanted)
+        self.chores.append(feed.match)
 
     def _set_parameters(self, changes: list[Parameter]) -> SetParametersResult:
         try:
@@ -192,9 +197,8 @@ class HarNode(Node):
         return SetParametersResult(successful=True)
 
     def _keep_up(self) -> None:
-        """One timer for both chores, since waking up is most of what an idle node costs."""
-        for each in self._inputs:
-            each.match()
+        for chore in self.chores:
+            chore()
         if next(self._rounds) % 2 == 0:
             self._report()
 

@@ -36,6 +36,11 @@ class Watchdog:
             signal.setitimer(signal.ITIMER_PROF, self.limit)
             faulthandler.dump_traceback_later(self.limit * _WALL_FACTOR, file=_STDERR, exit=True)
 
+    def expect_end(self) -> None:
+        """All is said and saved, so a middleware that hangs as it is taken down gets less time."""
+        if self.limit:
+            faulthandler.dump_traceback_later(self.limit, file=_STDERR, exit=True)
+
     def stop(self) -> None:
         if self.limit:
             signal.setitimer(signal.ITIMER_PROF, 0)
