@@ -59,7 +59,7 @@ def command(
     from har_nodes.calibration.robot_file import write_poses
 
     robot_file, out = robot_file.expanduser(), out and out.expanduser()
-    check_outputs([out], [recording], overwrite=False)
+    check_outputs([out], [recording], overwrite=False, writes_yaml=True)
     if out and not out.parent.is_dir():
         raise InputError(f"{out}: there is no such folder")
     robot = read_robot(robot_file)

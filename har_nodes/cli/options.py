@@ -16,7 +16,7 @@ model_option = click.option("--model", type=PATH, help="A trained model. [defaul
 
 #: For every command that calls `check_outputs`.
 overwrite_option = click.option(
-    "--overwrite", is_flag=True, help="Let an output replace a recording or a data set's labels."
+    "--overwrite", is_flag=True, help="Let an output replace a recording, labels or a YAML file."
 )
 
 

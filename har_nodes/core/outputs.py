@@ -17,11 +17,15 @@ _JOINT_COLUMN = re.compile(rf"\b(?:{'|'.join(JOINT_NAMES)})_[xyz](?![a-z])")
 
 
 def check_outputs(
-    outputs: Iterable[Path | str | None], inputs: Iterable[Path | str | None], overwrite: bool
+    outputs: Iterable[Path | str | None],
+    inputs: Iterable[Path | str | None],
+    overwrite: bool,
+    writes_yaml: bool = False,
 ) -> None:
     """Refuse to write files that would destroy something. Empty entries are options not given.
 
-    A recording or a data set's labels may be replaced only with `overwrite`, and an input never.
+    A recording, a data set's labels or a YAML file may be replaced only with `overwrite`, and an
+    input never. `writes_yaml` is for a command whose results are such files.
     Any other file, such as the table or video of an earlier run, may be replaced.
     """
     given = (Path(each).expanduser() for each in inputs if each)
@@ -38,18 +42,20 @@ def check_outputs(
         if not path.is_file():
             kind = "folder" if path.is_dir() else "device or pipe"
             raise InputError(f"{path}: a {kind} of that name exists already; choose another name")
-        if not overwrite and (content := _irreplaceable(path)):
+        if not overwrite and (content := _irreplaceable(path, writes_yaml)):
             raise InputError(f"{path}: holds {content}; choose another name, or add --overwrite")
 
 
-def _irreplaceable(path: Path) -> str | None:
+def _irreplaceable(path: Path, writes_yaml: bool) -> str | None:
     """What the file holds, if running a command again would not bring it back."""
     name = path.resolve().name.lower()
     if not path.stat().st_size:
         return None
     if LABELS_FILE in (name, path.name.lower()):
         return "a data set's labels"
-    return "a recording" if _BAG_FILE.fullmatch(name) or _has_joint_columns(path) else None
+    if _BAG_FILE.fullmatch(name) or _has_joint_columns(path):
+        return "a recording"
+    return "settings" if name.endswith((".yaml", ".yml")) and not writes_yaml else None
 
 
 def _has_joint_columns(path: Path) -> bool:

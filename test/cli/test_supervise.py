@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from har_nodes import InputError, State, supervise, write_skeletons
+from har_nodes.core.robot import ADAPTER_NAMES
 from har_nodes.messages.frames import encode_time
 from har_nodes.recordings.bags import write_bag
 from har_nodes.recordings.rgbd_bags import add_rgbd, read_rgbd, write_rgbd
@@ -197,3 +198,33 @@ def test_no_table_replaces_the_recording(har, rail, command):
     before = rail[0].stat().st_size
     har(*command, rail[0], "--csv", rail[0], fails=True)
     assert rail[0].stat().st_size == before
+
+
+def test_several_recordings_give_what_each_gives_alone(har, tmp_path):
+    recordings = [tmp_path / f"{label}.csv.gz" for label in ("fall", "wave", "walk")]
+    for path in recordings:
+        write_skeletons(path, scripts.take(path.name.partition(".")[0]).skeletons(10))
+    together = har("supervise", *recordings, "--csv", tmp_path / "{name}_together.csv").stdout
+    alone = [har("supervise", each, "--csv", tmp_path / "{name}.csv").stdout for each in recordings]
+    assert together == "".join(map("{}\n{}".format, recordings, alone))
+    assert read_rows(tmp_path / "fall_together.csv") == read_rows(tmp_path / "fall.csv")
+
+    shared = har("supervise", *recordings, "--csv", tmp_path / "all.csv", fails=True)
+    assert "put {name} in the path" in shared.stderr
+    recordings[1].write_text("not a table")
+    broken = har("supervise", *recordings, fails=True)
+    assert "wave.csv.gz" in broken.stderr
+
+
+def test_a_misspelt_adapter_is_named_with_no_ros(tmp_path):
+    (tmp_path / "robot.yaml").write_text("adapters: {twistmux: true}")
+    write_skeletons(tmp_path / "a.csv", scripts.crowd(1, 0.2).skeletons())
+    with pytest.raises(InputError, match="unknown adapter 'twistmux': did you mean 'twist_mux'"):
+        list(supervise(tmp_path / "a.csv", tmp_path / "robot.yaml"))
+
+
+@needs_ros
+def test_the_robot_file_knows_every_adapter():
+    from har_nodes.ros.adapters import ADAPTERS
+
+    assert tuple(ADAPTERS) == ADAPTER_NAMES

@@ -20,6 +20,7 @@ RESULTS = "recording,time,track,label,confidence,danger\nhead_x.csv,0,1,walk,0.9
         ("shift_0.db3", b"any"),
         ("metadata.yaml", b"any"),
         ("labels.csv", b"any"),
+        ("robot.yaml", b"top_speed: 1"),
     ],
 )
 def test_recordings_and_labels_are_replaced_only_on_request(tmp_path, name, content):
