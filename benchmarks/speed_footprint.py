@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.graph import graph, spin_until
+from benchmarks.graph import cpu_seconds, graph, spin_until
 from benchmarks.harness import data, side_by_side, table
 from har_nodes.core.files import resource
 from har_nodes.recordings.skeleton_files import write_skeletons
@@ -20,9 +20,8 @@ SECONDS = 8
 
 
 def _cpu(ros: Any, processes: list[psutil.Process]) -> list[float]:
-    def used() -> list[float]:  # finer than the tick that psutil counts in
-        tasks = (Path(f"/proc/{each.pid}/task").glob("*/schedstat") for each in processes)
-        return [sum(int(file.read_text().split()[0]) for file in own) / 1e9 for own in tasks]
+    def used() -> list[float]:
+        return [cpu_seconds(each.pid) for each in processes]
 
     before = used()
     spin_until(ros, time.perf_counter() + SECONDS)

@@ -4,56 +4,39 @@ The camera is this process. It publishes real 640 × 480 colour and depth, and i
 against the same cores.
 """
 
-import os
 import time
+from dataclasses import replace
 from itertools import count, cycle, islice
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import psutil
 
-from benchmarks.graph import graph, spin_until
+from benchmarks.graph import Driver, camera_graph, spin_until
 from benchmarks.harness import table
 from benchmarks.speed_pose import group
-from har_nodes.camera.assembler import encode_image, encode_info
-from har_nodes.core.files import resource
 from har_nodes.core.frames import SECOND, RgbdFrame
-from har_nodes.messages.frames import decode_time, encode_time
+from har_nodes.messages.frames import decode_time
 from har_nodes.ros.launch.plan import Pipeline, live
-from har_nodes.ros.topics.base import ACTIVITIES, RAW_SKELETONS, new
+from har_nodes.ros.topics.base import ACTIVITIES, RAW_SKELETONS
 from support.silhouettes import remeasured
 
 SECONDS = 8
 CAMERA = "generic"
-PROFILE = "FASTDDS_DEFAULT_PROFILES_FILE"
 
 
 class _Camera:
     """Plays its frames forward and back, so that nobody jumps."""
 
     def __init__(self, ros: Any, frames: list[RgbdFrame]) -> None:
-        shots = [
-            {
-                "/camera/depth/camera_info": encode_info(frame, new),
-                "/camera/color/camera_info": encode_info(frame, new),
-                "/camera/color/image_raw": encode_image(frame, frame.color, new),
-                "/camera/depth/image_raw": encode_image(frame, frame.depth, new),
-            }
-            for frame in map(remeasured, frames + frames[-2:0:-1], count())
-        ]
-        self._ros, self._shots = ros, cycle(shots)
-        self._publishers = {
-            topic: ros.publisher(type(message), topic) for topic, message in shots[0].items()
-        }
+        self._ros, self._driver = ros, Driver(ros)
+        self._frames = cycle(map(remeasured, frames + frames[-2:0:-1], count()))
 
     def play(self, rate: int, seconds: float) -> list[int]:
         stamps, due = [], time.perf_counter()
-        for shot in islice(self._shots, round(rate * seconds)):
+        for frame in islice(self._frames, round(rate * seconds)):
             stamps.append(time.time_ns())
-            for topic, message in shot.items():
-                message.header.stamp = encode_time(stamps[-1], new)
-                self._publishers[topic].publish(message)
+            self._driver.send(replace(frame, stamp=stamps[-1]))
             spin_until(self._ros, due := due + 1 / rate)
         return stamps
 
@@ -67,9 +50,7 @@ def _rows(title: str, commands: list[list[str]], frames: list[RgbdFrame]) -> lis
             delays[stamp] = (time.time_ns() - stamp) / SECOND
 
     rows = []
-    # The camera gets the transport profile, as the docs advise. The nodes choose for themselves.
-    with patch.dict(os.environ, {PROFILE: str(resource("config/fastdds.xml"))}), graph() as ros:
-        del ros.env[PROFILE]
+    with camera_graph() as ros:
         parents = [psutil.Process(ros.run(*command).pid) for command in commands]
         ros.node.create_subscription(ACTIVITIES.message_type, ACTIVITIES.topic, hear, 100)
         skeletons = ros.collect(RAW_SKELETONS.message_type, RAW_SKELETONS.topic)
