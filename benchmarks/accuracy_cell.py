@@ -15,7 +15,8 @@ from benchmarks.accuracy_tracking import VISIBLE, camera_pose, driving
 from benchmarks.harness import table
 from har_nodes.core.frames import Array
 from har_nodes.core.observation import Observation
-from har_nodes.core.robot import Motion, Robot, Shape
+from har_nodes.core.robot import Motion, Robot
+from har_nodes.core.shapes import Shape
 from har_nodes.pipeline.cell import CellChain, heard_of
 from har_nodes.safety.settings import SafetySettings
 from har_nodes.simulation import scripts

@@ -7,7 +7,8 @@ import numpy as np
 from har_nodes.calibration.footage import FootageCollector
 from har_nodes.core.files import resource
 from har_nodes.core.frames import SECOND
-from har_nodes.core.robot import Motion, Mount, Robot, Shape, read_robot
+from har_nodes.core.robot import Motion, Mount, Robot, read_robot
+from har_nodes.core.shapes import Shape
 from har_nodes.core.transforms import Transforms
 from har_nodes.simulation.camera import Sensor
 from har_nodes.simulation.cell import SimulatedCell

@@ -11,8 +11,9 @@ from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND, Activity, ActivityFrame, Danger, SkeletonFrame
 from har_nodes.core.joints import Joint
 from har_nodes.core.observation import Observation
-from har_nodes.core.robot import Placement, Volume
+from har_nodes.core.robot import Placement
 from har_nodes.core.safety_state import SafetyFrame, State
+from har_nodes.core.shapes import Volume
 from har_nodes.core.transforms import from_rpy
 from har_nodes.drawing.overlay import paint
 from har_nodes.drawing.sketch import GREY, RED, VIOLET, describe

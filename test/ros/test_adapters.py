@@ -9,8 +9,8 @@ pytest.importorskip("rclpy")
 import rclpy
 from geometry_msgs.msg import Twist
 
-from har_nodes.core.robot import Shape
 from har_nodes.core.safety_state import Cause
+from har_nodes.core.shapes import Shape
 from har_nodes.ros.adapters.mux_inputs import footprint_radius
 from support.adapters import BASE, Decisions
 from support.robots import MobileBase, Navigation, TrajectoryController, UniversalRobot

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from har_nodes.core.robot import Shape
 from har_nodes.core.safety_state import State
+from har_nodes.core.shapes import Shape
 from har_nodes.core.transforms import from_rpy
 from support.safety import CAMERA, FAR, ROBOT, WALL, Bench, body
 

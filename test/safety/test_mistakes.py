@@ -7,8 +7,9 @@ import pytest
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND, Danger
-from har_nodes.core.robot import Shape, read_robot
+from har_nodes.core.robot import read_robot
 from har_nodes.core.safety_state import State
+from har_nodes.core.shapes import Shape
 from support.safety import CAMERA, EPOCH, FAR, ROBOT, WALL, Bench, body, depth_inputs, write_robot
 
 

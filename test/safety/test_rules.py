@@ -8,9 +8,9 @@ import pytest
 from har_nodes.core.errors import InputError
 from har_nodes.core.files import resource
 from har_nodes.core.joints import Joint
-from har_nodes.core.robot import Shape, read_robot
+from har_nodes.core.robot import read_robot
 from har_nodes.core.safety_state import Cause, State
-from har_nodes.core.shapes import Volume
+from har_nodes.core.shapes import Shape, Volume
 from har_nodes.core.transforms import from_rpy
 from har_nodes.pipeline.cell import CellChain
 from har_nodes.safety.rules.rulebook import Rulebook

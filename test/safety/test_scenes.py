@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from har_nodes.core.robot import Robot, Shape
+from har_nodes.core.robot import Robot
 from har_nodes.core.safety_state import Cause, State
+from har_nodes.core.shapes import Shape
 from har_nodes.simulation import motions
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.body import Physique

@@ -6,8 +6,9 @@ import pytest
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import Danger, Silhouette
-from har_nodes.core.robot import Motion, Robot, Shape
+from har_nodes.core.robot import Motion, Robot
 from har_nodes.core.safety_state import State
+from har_nodes.core.shapes import Shape
 from support.safety import CAMERA, FAR, MIDWAY, NEAR, ROBOT, WALL, Bench, body, depth_inputs
 
 FALL = {1: Danger.DANGER}

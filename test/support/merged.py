@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from har_nodes.core.frames import SECOND, Activity, ActivityFrame, Danger, SkeletonFrame
-from har_nodes.core.robot import Motion, Mount, Robot, Shape
+from har_nodes.core.robot import Motion, Mount, Robot
+from har_nodes.core.shapes import Shape
 from har_nodes.core.transforms import move
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.body import Physique

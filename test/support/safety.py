@@ -16,7 +16,8 @@ from har_nodes.core.frames import (
     SkeletonFrame,
 )
 from har_nodes.core.joints import Joint
-from har_nodes.core.robot import Motion, Robot, Shape
+from har_nodes.core.robot import Motion, Robot
+from har_nodes.core.shapes import Shape
 from har_nodes.safety.settings import SafetySettings
 from har_nodes.safety.supervisor import Supervisor
 

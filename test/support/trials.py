@@ -10,7 +10,8 @@ import numpy as np
 
 from har_nodes import load_model
 from har_nodes.core.observation import Observation
-from har_nodes.core.robot import Motion, Mount, Robot, Shape
+from har_nodes.core.robot import Motion, Mount, Robot
+from har_nodes.core.shapes import Shape
 from har_nodes.core.transforms import from_rpy
 from har_nodes.offline.decisions import decide
 from har_nodes.pipeline.setup import Setup, Streams, Wiring

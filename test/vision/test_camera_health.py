@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND, Camera, RgbdFrame
-from har_nodes.core.robot import Volume
+from har_nodes.core.shapes import Volume
 from har_nodes.simulation import scripts
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.room import Viewpoint

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from har_nodes.core.robot import Volume
+from har_nodes.core.shapes import Volume
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.camera import Sensor, film
 from har_nodes.simulation.room import Room, Viewpoint, cabinet, robot_arm, table

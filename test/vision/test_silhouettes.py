@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.accuracy_tracking import Score, driving
-from har_nodes.core.robot import Volume
+from har_nodes.core.shapes import Volume
 from har_nodes.simulation import scripts
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.camera import Sensor, film

@@ -10,7 +10,7 @@ from typing import Any
 
 from rclpy.node import Node
 
-from har_nodes.core.robot import Shape
+from har_nodes.core.shapes import Shape
 from har_nodes.ros.adapters.base import MONITOR_QOS, interface
 
 TWIST, TWIST_STAMPED = "geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from har_nodes.core.errors import InputError, suggest
 from har_nodes.core.names import clean_name
-from har_nodes.core.robot import Robot, Shape
+from har_nodes.core.robot import Robot
 from har_nodes.core.settings import Settings, setting
+from har_nodes.core.shapes import Shape
 from har_nodes.safety.separation import MIN_SCALE
 
 MAX_ENTRIES = 64  # of zones, and of rules

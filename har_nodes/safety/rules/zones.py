@@ -7,7 +7,7 @@ import numpy as np
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import Array
-from har_nodes.core.robot import Volume
+from har_nodes.core.shapes import Volume
 from har_nodes.core.transforms import Transforms
 from har_nodes.safety.person import Person
 from har_nodes.safety.regions import Region
