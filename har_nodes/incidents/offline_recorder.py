@@ -11,7 +11,7 @@ from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND
 from har_nodes.core.observation import Observation
 from har_nodes.incidents.archive import Archive
-from har_nodes.incidents.cell_files import model_files, setup_files
+from har_nodes.incidents.cell_files import SetupFiles, model_files
 from har_nodes.incidents.events import START
 from har_nodes.incidents.recorder import IncidentRecorder
 from har_nodes.incidents.settings import RECORDER, IncidentSettings
@@ -21,7 +21,7 @@ from har_nodes.pipeline.camera import CLASSIFIER
 from har_nodes.pipeline.setup import Setup
 from har_nodes.recordings.bag_types import known_types
 from har_nodes.recordings.bags import open_bag
-from har_nodes.recordings.robot_bags import TRANSFORMS
+from har_nodes.recordings.robot_bags import TRANSFORMS, describe_robot
 from har_nodes.recordings.skeleton_files import is_table
 from har_nodes.safety.empty_cell import EmptyView
 
@@ -44,7 +44,11 @@ def record(
     settings = IncidentSettings.among(setup.parameters(RECORDER))
     given = setup.parameters(CLASSIFIER)
     paths = (options.get(name) or given.get(name, "") for name in ("model", "danger_file"))
-    files = setup_files(setup) | model_files(*paths)
+    setup_files = SetupFiles(setup)
+    if setup_files.robot.urdf_topic and not is_table(recording):
+        with open_bag(recording) as bag:
+            describe_robot(bag, setup_files.robot)
+    files = setup_files.contents() | model_files(*paths)
     store, source = IncidentStore(folder), str(recording.resolve())
     if any(each.detail == source for each in store.events.recent(-1, [START])):
         raise InputError(f"{folder}: holds the events of {recording} already; name another folder")

@@ -6,20 +6,23 @@ import yaml
 
 pytest.importorskip("rclpy")
 
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from har_nodes.core.frames import Danger
+from har_nodes.core.robot import read_robot
 from har_nodes.core.safety_state import Cause
 from har_nodes.incidents.events import LABEL, RESET, STATE
 from har_nodes.incidents.replay import supervise
 from har_nodes.incidents.settings import RECORDER
-from har_nodes.incidents.store import IncidentStore
+from har_nodes.incidents.store import ROBOT_FILE, IncidentStore
 from har_nodes.recordings.skeleton_files import write_skeletons
 from har_nodes.ros.launch.plan import Pipeline, Playback, live, replayed
+from har_nodes.ros.topics.base import LATCHED
 from har_nodes.simulation import scripts
 from rgbd_har.msg import SafetyState
 from support.cell import ROBOT, start_camera
-from support.safety import Feed, write_robot
+from support.safety import Feed, ball_urdf, write_robot
 
 
 def logged(store, kind):
@@ -38,6 +41,23 @@ def test_it_runs_in_a_live_cell_and_never_in_a_replay(tmp_path):
         False,
         False,
     ]
+
+
+def test_an_incident_holds_the_shapes_of_a_urdf_that_came_on_a_topic(ros, tmp_path):
+    pytest.importorskip("yourdfpy")
+    robot = write_robot(tmp_path, urdf="/robot_description", volume=[])
+    store, _ = IncidentStore(tmp_path / "kept"), Feed(ros)
+    publisher = ros.node.create_publisher(String, "/robot_description", LATCHED)
+    publisher.publish(String(data=ball_urdf("tool")))
+    ros.start(RECORDER, robot_file=robot, folder=store.folder, after=0.3)
+
+    def kept_shapes():
+        ros.call(Trigger, "incidents/save")  # again and again, since the first may be too early
+        return any(read_robot(each.folder / ROBOT_FILE).volume for each in store.incidents())
+
+    ros.wait(kept_shapes)
+    [ball] = read_robot(store.incidents()[0].folder / ROBOT_FILE).volume
+    assert (ball.frame, ball.at, ball.radius) == ("tool", (0, 0, 4), 0.3)
 
 
 def test_a_latch_and_its_resets_outlive_a_killed_recorder(ros, tmp_path, har):

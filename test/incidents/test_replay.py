@@ -4,6 +4,7 @@ import shutil
 from dataclasses import replace
 from itertools import islice
 
+import pytest
 import yaml
 
 from har_nodes.camera.topics import DEPTH, DEPTH_INFO
@@ -16,13 +17,13 @@ from har_nodes.messages.frames import encode_skeletons
 from har_nodes.recordings.bags import write_bag
 from har_nodes.recordings.rgbd_bags import add_rgbd, write_rgbd
 from har_nodes.recordings.robot_bags import add_transforms
-from har_nodes.recordings.skeleton_files import write_skeletons
+from har_nodes.recordings.skeleton_files import FILE_FRAME_ID, SKELETON_TOPIC, write_skeletons
 from har_nodes.simulation import scripts
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.camera import Sensor, film
 from har_nodes.simulation.room import Room, bed
 from har_nodes.simulation.scene import Scene
-from support.safety import write_robot
+from support.safety import ball_urdf, write_robot
 from support.silhouettes import remeasured
 
 ROBOT = resource("config/robots/demo.yaml")
@@ -43,6 +44,24 @@ def test_an_incident_replays_its_stop_with_its_own_files(har, tmp_path):
     [incident] = IncidentStore(tmp_path / "kept").incidents()
     har("supervise", incident.recording, "--csv", tmp_path / "again.csv")
     assert (tmp_path / "again.csv").read_text() == (incident.folder / "decisions.csv").read_text()
+
+
+@pytest.mark.parametrize("urdf", ["arm.urdf", "/robot_description"])
+def test_an_incident_replays_without_the_robots_urdf(tmp_path, urdf):
+    pytest.importorskip("yourdfpy")
+    text = ball_urdf(FILE_FRAME_ID)
+    (tmp_path / "arm.urdf").write_text(text)
+    with write_bag(tmp_path / "cell.mcap") as bag:
+        bag.write("/robot_description", 0, bag.new("std_msgs/msg/String", data=text))
+        for frame in scripts.take("fall").skeletons():
+            bag.write(SKELETON_TOPIC, frame.stamp, encode_skeletons(frame, bag.new))
+    robot = write_robot(tmp_path, urdf=urdf)
+    incident, first = incident_in(tmp_path / "cell.mcap", robot, before=20.0)
+    (tmp_path / "arm.urdf").unlink()
+    again = list(supervise(incident.folder))
+    assert first[-1].safety.latched and first[-1].safety.separation < 2
+    assert [each.safety.reason for each in again] == [each.safety.reason for each in first]
+    assert again[-1].safety.separation == first[-1].safety.separation
 
 
 def incident_in(bag, robot, before):

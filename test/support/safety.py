@@ -33,6 +33,12 @@ ROBOT = Robot(Motion(**MOTION), (Shape(**WALL),))
 NEAR, MIDWAY, FAR = 1.0, 1.37, 3.5
 
 
+def ball_urdf(frame):
+    """A robot that is one ball of 0.3 m, 4 m along this frame's z."""
+    ball = '<origin xyz="0 0 4"/><geometry><sphere radius="0.3"/></geometry>'
+    return f'<robot name="r"><link name="{frame}"><collision>{ball}</collision></link></robot>'
+
+
 def write_robot(folder, **content):
     path = folder / "robot.yaml"
     path.write_text(yaml.safe_dump({**MOTION, "volume": [WALL], **content}))

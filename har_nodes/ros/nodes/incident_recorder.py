@@ -15,6 +15,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rcl_interfaces.msg import Log
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from har_nodes.core.frames import SECOND, RgbdFrame
@@ -22,7 +23,7 @@ from har_nodes.core.safety_state import Cause, SafetyFrame, State, without_figur
 from har_nodes.core.settings import setting
 from har_nodes.incidents import events
 from har_nodes.incidents.background_writer import BackgroundWriter
-from har_nodes.incidents.cell_files import setup_files
+from har_nodes.incidents.cell_files import SetupFiles
 from har_nodes.incidents.recorder import IncidentRecorder
 from har_nodes.incidents.settings import RECORDER, IncidentSettings
 from har_nodes.incidents.store import EMPTY_CELL, ROBOT_FILE, IncidentStore, default_folder
@@ -34,7 +35,7 @@ from har_nodes.ros.runtime.fastdds import receive_images_over_udp
 from har_nodes.ros.runtime.health import reports_in
 from har_nodes.ros.runtime.node import HarNode, spin
 from har_nodes.ros.runtime.running_model import RunningModel
-from har_nodes.ros.topics.base import RAW_SKELETONS, Channel, message_type
+from har_nodes.ros.topics.base import LATCHED, RAW_SKELETONS, Channel, message_type
 from har_nodes.ros.topics.people import PEOPLE
 from har_nodes.ros.topics.rgbd import rgbd_assembler
 from har_nodes.ros.topics.safety import SAFETY
@@ -71,7 +72,8 @@ class IncidentRecorderNode(HarNode):
         settings, setup = self.settings, Setup.among(vars(self.settings))
         self._store = IncidentStore(settings.folder or default_folder(self.get_namespace()))
         self.health.values["folder"] = self._store.folder
-        self._setup_files = setup_files(setup)
+        self._setup = SetupFiles(setup)
+        self._setup_files = self._setup.contents()
         self._writer = BackgroundWriter(self._store, settings, self._setup_files)
         self._recorder = IncidentRecorder(
             settings, lambda _: time.time(), self._setup_files, self._empty_views
@@ -91,6 +93,8 @@ class IncidentRecorderNode(HarNode):
         self._hear(PEOPLE, PEOPLE.topic, self._journal.people)
         if ROBOT_FILE in self._setup_files:  # without one, no transform is used
             self._hear_transforms()
+        if urdf_topic := self._setup.robot.urdf_topic:
+            self._subscribe(String, urdf_topic, self._description, LATCHED)
         self._subscribe(DiagnosticArray, "/diagnostics", self._diagnostics)
         self._subscribe(Log, "/rosout", self._log)
         self._model = RunningModel(self, next(iter(sources)).camera)
@@ -138,6 +142,10 @@ class IncidentRecorderNode(HarNode):
         latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._subscribe(kind, "/tf_static", partial(take, static=True), latched, raw=True)
         self._subscribe(kind, "/tf", partial(take, static=False), raw=True)
+
+    def _description(self, now: float, urdf: String) -> None:
+        self._setup.robot.describe(urdf.data)
+        self._setup_files = self._setup.contents()
 
     def _decision(self, now: float, frame: SafetyFrame) -> None:
         self._last, self._silent = frame, 0
