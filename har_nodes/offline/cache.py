@@ -105,7 +105,7 @@ def _code() -> str:
     package, digest = Path(__file__).parents[1], hashlib.sha256()
     for folder in [*(package / name for name in _PACKAGES), resource("config")]:
         for file in sorted(folder.rglob("*")):
-            if file.suffix in (".py", ".npy", ".npz", ".yaml"):
+            if file.is_file() and file.parent.name != "__pycache__":
                 digest.update(file.read_bytes())
     return digest.hexdigest()
 

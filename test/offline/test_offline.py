@@ -124,6 +124,18 @@ def test_a_changed_bag_is_extracted_again(depth_bag, shots, entries):
     assert len(summary(depth_bag)) < len(whole)
 
 
+def test_new_weights_outdate_the_cache_but_compiled_code_does_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "_PACKAGES", [tmp_path / "vision"])
+    (tmp_path / "vision/__pycache__").mkdir(parents=True)
+
+    def hash_with(name, content):
+        (tmp_path / "vision" / name).write_text(content)
+        return cache._code.__wrapped__()
+
+    old, new = hash_with("person_network.npz", "old"), hash_with("person_network.npz", "new")
+    assert old != new == hash_with("__pycache__/grid.pyc", "compiled")
+
+
 @pytest.mark.parametrize("place", [0.0, 0.7, 0.999])
 def test_a_damaged_entry_costs_only_time(depth_bag, entries, place):
     first = summary(depth_bag)
