@@ -1,7 +1,7 @@
 """What is known about each camera driver, from `config/cameras`."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -20,6 +20,7 @@ from har_nodes.core.errors import InputError
 from har_nodes.core.files import read_yaml
 from har_nodes.core.frames import Array
 from har_nodes.core.named_files import find_config, shipped
+from har_nodes.core.robot import Mount
 from har_nodes.core.settings import Settings, setting
 from har_nodes.core.transforms import from_rpy
 
@@ -97,6 +98,20 @@ class Preset(DriverTopics):
 def load_preset(name: str) -> Preset:
     path = find_config("cameras", name or GENERIC, "camera preset")
     return Preset.parse(read_yaml(path), path)
+
+
+def preset_of(mount: Mount, fallback: str = "") -> Preset:
+    """What a robot file's camera gives: its preset, or else `fallback`, with its own topics.
+
+    With neither preset, one that names its depth has only the topics that it names.
+    """
+    name = mount.preset or fallback
+    preset = Preset() if mount.depth_topic and not name else load_preset(name)
+    return replace(
+        preset,
+        depth_topic=mount.depth_topic or preset.depth_topic,
+        color_topic=mount.color_topic or preset.color_topic or NONE,
+    )
 
 
 @cache

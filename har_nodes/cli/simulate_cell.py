@@ -1,10 +1,9 @@
 """`har simulate --robot-file`: a simulated cell as a bag."""
 
-from dataclasses import replace
 from pathlib import Path
 
-from har_nodes.camera.presets import load_preset
-from har_nodes.camera.topics import DEPTH, NONE, base_topic
+from har_nodes.camera.presets import preset_of
+from har_nodes.camera.topics import DEPTH, base_topic
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import SECOND
 from har_nodes.core.progress import progress
@@ -33,11 +32,7 @@ def write_cell(path: Path, cell: SimulatedCell, sensor: Sensor) -> None:
 
 
 def _topics(mount: Mount) -> dict[str, str]:
-    """By role. A camera that names its depth alone has no colour."""
-    preset = load_preset(mount.preset)
-    if mount.depth_topic:
-        if base_topic(mount.depth_topic) != mount.depth_topic:
-            raise InputError(f"simulated depth is raw, so it cannot go on {mount.depth_topic}")
-        color = preset.color_topic if mount.preset else NONE
-        preset = replace(preset, depth_topic=mount.depth_topic, color_topic=color)
-    return replace(preset, color_topic=mount.color_topic or preset.color_topic).topics
+    """By role."""
+    if base_topic(mount.depth_topic) != mount.depth_topic:
+        raise InputError(f"simulated depth is raw, so it cannot go on {mount.depth_topic}")
+    return preset_of(mount).topics

@@ -7,6 +7,7 @@ from typing import Any
 from har_nodes.core.frames import SECOND
 from har_nodes.core.observation import Observation
 from har_nodes.incidents import store
+from har_nodes.incidents.cell_files import topic
 from har_nodes.incidents.store import Incident
 from har_nodes.offline import decisions
 from har_nodes.pipeline.builders import Tracking
@@ -30,9 +31,16 @@ def incident_of(path: Path) -> Incident | None:
 
 def options_of(incident: Incident) -> dict[str, Any]:
     """The options of `har supervise` with which the incident runs as it did."""
+    from har_nodes.recordings.bags import open_bag  # slow to import, and only for an incident
+
     files = {option: incident.folder / name for option, name in _OPTIONS.items()}
-    # Its skeletons are recorded, if the cell had any.
-    return {"pose": False} | {option: file for option, file in files.items() if file.exists()}
+    options: dict[str, Any] = {option: file for option, file in files.items() if file.exists()}
+    # Its robot file names no colour, since few incidents have any. Pictures show what there is.
+    color = topic("", "color/image/compressed")
+    with open_bag(incident.recording) as bag:
+        if color in bag.topics:
+            options["color_topic"] = color
+    return options | {"pose": False}  # its skeletons are recorded, if the cell had any
 
 
 def supervise(

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
-from har_nodes.camera.presets import CameraTopics, Preset, best_preset, load_preset
+from har_nodes.camera.presets import CameraTopics, best_preset, load_preset, preset_of
 from har_nodes.camera.topics import (
     BODY,
     CAMERA_INFO,
@@ -61,16 +61,15 @@ def camera_topics(
     """
     cameras = {}
     for name, mount in ({} if choice.depth_topic else robot.sourced_cameras).items():
-        preset = load_preset(mount.preset) if mount.preset else Preset()
+        preset = preset_of(mount)
         color = preset.color_topic
-        if recorded is not None and not any(topic.startswith(color) for topic in recorded):
-            color = NONE
-        if name and not color:  # any colour that a search found could be another camera's
+        absent = recorded is not None and not any(topic.startswith(color) for topic in recorded)
+        if absent and not mount.color_topic:
             color = NONE
         cameras[name] = replace(
             choice,
-            depth_topic=mount.depth_topic or preset.depth_topic,
-            color_topic=choice.color_topic or mount.color_topic or color,
+            depth_topic=preset.depth_topic,
+            color_topic=choice.color_topic or color,
             depth_unit=choice.depth_unit or preset.depth_unit,
         )
     return cameras or {"": choice}

@@ -61,10 +61,10 @@ class Review:
 
 
 def _open(incident: Incident) -> LabelPage:
-    files = options_of(incident)
-    model = load_model(files.get("model"))
-    robot_file, params_file = (str(files.get(key, "")) for key in ("robot_file", "params_file"))
-    options = ReadOptions(pose=False, robot_file=robot_file, params_file=params_file)
+    own = options_of(incident)
+    model = load_model(own.get("model"))
+    texts = {key: str(own.get(key, "")) for key in ("robot_file", "params_file", "color_topic")}
+    options = ReadOptions.among(texts | {"pose": False})
     with Recording(incident.recording, options) as recording:
         cameras = recording.cameras
     if len(cameras) > 1:  # the page shows one: that which the reason names, or else the first

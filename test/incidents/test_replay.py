@@ -22,7 +22,7 @@ from har_nodes.simulation import scripts
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.camera import Sensor, film
 from har_nodes.simulation.room import Room, bed
-from har_nodes.simulation.scene import Scene
+from har_nodes.simulation.scene import FRAME_ID, Scene
 from support.safety import ball_urdf, write_robot
 from support.silhouettes import remeasured
 
@@ -64,11 +64,13 @@ def test_an_incident_replays_without_the_robots_urdf(tmp_path, urdf):
     assert again[-1].safety.separation == first[-1].safety.separation
 
 
-def incident_in(bag, robot, before):
-    brief = {"/**/incident_recorder": {"ros__parameters": {"before": before}}}
+def incident_in(bag, robot, **settings):
+    brief = {"/**/incident_recorder": {"ros__parameters": settings}}
     (file := bag.with_name("parameters.yaml")).write_text(yaml.safe_dump(brief))
     store = IncidentStore(bag.with_name("kept"))
-    first = list(supervise(bag, store.folder, robot_file=robot, params_file=file, empty_at=0.6))
+    first = list(
+        supervise(bag, store.folder, robot_file=robot, params_file=file, empty_at=0.6, pose=False)
+    )
     return store.incidents()[0], first
 
 
@@ -86,6 +88,18 @@ def test_someone_who_is_there_as_the_clip_begins_is_not_taken_for_furniture(tmp_
     assert all(seen())
     (incident.folder / room_file("")).unlink()
     assert not any(seen())
+
+
+@pytest.mark.parametrize("color", [False, True])
+def test_an_incident_replays_with_its_colour_if_that_was_kept(tmp_path, color):
+    camera = {"camera": FRAME_ID, "preset": "generic", "frame": "world", "at": [0, 0, 1.5]}
+    arm = [{"frame": "world", "at": [-2, 0, 0.7], "radius": 0.3}]
+    robot = write_robot(tmp_path, volume=arm, cameras=[camera | {"rpy_degrees": [0, 10, 0]}])
+    frames = [each.frame for each in film(Scene([], seconds=4), SENSOR)]
+    write_rgbd(tmp_path / "cell.mcap", frames[:-8] + frames[-1:])  # the gap is a fault
+    incident, _ = incident_in(tmp_path / "cell.mcap", robot, before=1.0, color=color)
+    again = [each.rgbd for each in supervise(incident.folder) if each.rgbd]
+    assert {each.color is not None for each in again} == {color}
 
 
 def test_two_cameras_and_a_moving_arm_replay_with_their_skeletons_and_transforms(tmp_path):

@@ -12,12 +12,15 @@ from har_nodes.core.files import cache_dir
 from har_nodes.core.frames import Danger
 from har_nodes.messages.frames import encode_skeletons
 from har_nodes.offline import cache
+from har_nodes.pipeline.camera import POSE
 from har_nodes.recognition.model import load_model
 from har_nodes.recordings.bags import write_bag
 from har_nodes.recordings.rgbd_bags import add_rgbd, write_rgbd
 from har_nodes.recordings.skeleton_files import write_skeletons
+from har_nodes.ros.launch.plan import Pipeline, live
 from support.frames import assert_same_frames
 from support.pose import SMALL, falling, need_pose_model
+from support.safety import write_robot
 
 
 @pytest.fixture(scope="module")
@@ -171,3 +174,21 @@ def test_extracted_skeletons_give_the_labels_of_their_bag(har, data, tmp_path):
     assert_same_frames(*(offline.read_frames(each, "skeletons") for each in (file, bag)))
     names = [each.label for each in labels(bag)]
     assert "wave" in names and names == [each.label for each in labels(file)]
+
+
+@pytest.mark.parametrize(
+    ("source", "color"),
+    [
+        ({"depth_topic": "/camera/depth/image_raw"}, False),
+        ({"depth_topic": "/camera/depth/image_raw", "preset": "generic"}, True),
+        ({"preset": "generic", "color_topic": "none"}, False),
+    ],
+)
+def test_a_lone_camera_has_colour_in_a_bag_only_if_it_has_it_live(shots, tmp_path, source, color):
+    frame = shots[0].frame
+    pixels = np.zeros((*frame.depth.shape, 3), np.uint8)
+    write_rgbd(tmp_path / "cell.mcap", [replace(frame, color=pixels)])
+    robot = str(write_robot(tmp_path, cameras=[{"camera": "eye", "frame": "world"} | source]))
+    with offline.Recording(tmp_path / "cell.mcap", offline.ReadOptions(robot_file=robot)) as bag:
+        assert bag.cameras[""].streams.color == color
+    assert (POSE in [node.executable for node in live(Pipeline(robot_file=robot))]) == color

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from har_nodes.camera.presets import depth_unit_setting, load_preset
+from har_nodes.camera.presets import depth_unit_setting, load_preset, preset_of
 from har_nodes.core.errors import InputError
 from har_nodes.core.files import read_yaml
 from har_nodes.core.robot import read_robot
@@ -123,12 +123,13 @@ def live(pipeline: Pipeline) -> list[NodeSpec]:
     for name in mounts or [""]:
         preset, topics = pipeline.camera, {}
         if mount := mounts.get(name):
-            preset = mount.preset or preset
+            preset, roles = mount.preset or preset, preset_of(mount, preset).topics
             topics = {"depth_topic": mount.depth_topic, "color_topic": mount.color_topic}
-            if not preset and not mount.color_topic:
+            if "color" not in roles:
                 topics["color_topic"] = "none"
+        else:
+            roles = load_preset(preset).topics
         topics = {role: topic for role, topic in topics.items() if topic}
-        roles = replace(load_preset(preset), **topics).topics  # type: ignore[arg-type]
         cameras[name] = Streams("depth" in roles, "color" in roles, "body" in roles)
         bridges.append(_spec(BRIDGE, pipeline, name, camera=preset or "generic", **topics))
     return [*bridges, *_downstream(pipeline, cameras)]
