@@ -1,10 +1,9 @@
 """The cell from above: cameras, what each sees, blind spots, distances and unseen approaches."""
 
-from collections.abc import Collection, Iterator, Mapping
-from itertools import cycle, product
+from collections.abc import Collection, Mapping
+from itertools import cycle
 from pathlib import Path
 
-import cv2
 import numpy as np
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
@@ -13,9 +12,9 @@ from matplotlib.patches import Patch
 
 from har_nodes.core.errors import InputError
 from har_nodes.core.files import atomic
-from har_nodes.core.frames import Array
 from har_nodes.core.shapes import Volume
 from har_nodes.drawing.sketch import AMBER, BLUE, RED
+from har_nodes.drawing.volumes import outlines
 from har_nodes.safety.coverage import CELL, Coverage
 from har_nodes.safety.view import View
 
@@ -72,8 +71,8 @@ def draw_map(
         axes.arrow(*place, *(0.6 * ahead), color=color, width=0.03)
         legend.append(Line2D([], [], color=color, marker="o", label=name.replace("$", r"\$")))
     for (name, zone), color in zip(zones.items(), cycle(reversed(_CAMERA_COLORS))):
-        for outline in _outlines(zone):
-            axes.fill(*outline.T, fill=False, color=color, linestyle="--", lw=1.5)
+        for outline in outlines(zone):
+            axes.fill(*outline[:, 0, :2].T, fill=False, color=color, linestyle="--", lw=1.5)
         label = f"zone {name}, guarded" if name in guarded else f"zone {name}"
         legend.append(Line2D([], [], color=color, linestyle="--", label=label))
     if ends := [each.end for each in coverage.approaches()]:
@@ -85,14 +84,3 @@ def draw_map(
     axes.legend(handles=legend, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
     with atomic(path) as draft:
         figure.savefig(draft, dpi=110, bbox_inches="tight")
-
-
-def _outlines(volume: Volume) -> Iterator[Array]:
-    """Each shape from above, as the corners (n, 2) of a polygon."""
-    signs = np.array(list(product((-0.5, 0.5), repeat=3)))
-    angles = np.linspace(0, 2 * np.pi, 24)
-    circle = np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    for pose, size, radius in zip(volume.poses, volume.sizes, volume.radii, strict=True):
-        corners = (signs * size) @ pose[:2, :3].T + pose[:2, 3]
-        points = (corners[:, None] + radius * circle).reshape(-1, 2)
-        yield cv2.convexHull(points.astype(np.float32))[:, 0]

@@ -1,11 +1,14 @@
 """The robot's volume and the distances around it, as line segments (n, 2, 3)."""
 
+from collections.abc import Iterator
 from itertools import combinations, product
 
 import numpy as np
 
 from har_nodes.core.frames import Array
 from har_nodes.core.shapes import Volume
+
+FLOOR = np.array([0.0, 0.0, 1.0, 0.0])  # the plane z = 0
 
 _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 _EDGES = np.array([(a, b) for a, b in combinations(range(8), 2) if (a ^ b).bit_count() == 1])
@@ -35,6 +38,13 @@ def footprint(volume: Volume, distance: float, floor: Array) -> Array:
     farthest = (outward @ corners.T + padding).argmax(axis=1)
     ring = corners[farthest] + padding[farthest, None] * outward
     return _loop(ring - np.outer(ring @ up + floor[3], up))
+
+
+def outlines(volume: Volume) -> Iterator[Array]:
+    """The footprint of each shape by itself, seen from above in a frame whose z is up."""
+    for index in range(len(volume.radii)):
+        one = slice(index, index + 1)
+        yield footprint(Volume(volume.poses[one], volume.sizes[one], volume.radii[one]), 0, FLOOR)
 
 
 def _loop(points: Array) -> Array:

@@ -13,12 +13,11 @@ from har_nodes.core.safety_state import SafetyFrame
 from har_nodes.core.shapes import Volume
 from har_nodes.core.transforms import Transforms
 from har_nodes.drawing.sketch import AMBER, BLUE, DANGER_COLORS, GREY, RED, VIOLET, Mark
-from har_nodes.drawing.volumes import footprint
+from har_nodes.drawing.volumes import FLOOR, footprint, outlines
 from har_nodes.safety.memory import load_empty_cell
 from har_nodes.safety.rules.rulebook import Rulebook
 from har_nodes.status.blind_spots import blind_spots
 
-_FLOOR = np.array([0.0, 0.0, 1.0, 0.0])
 #: With no transforms, the fixed frame is a camera's optical one, whose y points down.
 _FROM_OPTICAL = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
 
@@ -46,15 +45,15 @@ class FloorPlan:
         if len(robot.radii):
             for distance, color in ((decision.slow_distance, AMBER), (decision.stop_distance, RED)):
                 if isfinite(distance):
-                    yield Mark("distances", color, footprint(robot, distance, _FLOOR), 0.03)
-            yield from _outlines("robot", BLUE, robot, "robot")
+                    yield Mark("distances", color, footprint(robot, distance, FLOOR), 0.03)
+            yield from _captioned("robot", BLUE, robot, "robot")
         for shape in self.robot.keep_out:
             volume = Volume.of((shape,), self._transforms, *where).moved(upright)
-            yield from _outlines("keep_out", RED, volume, "keep out")
+            yield from _captioned("keep_out", RED, volume, "keep out")
         for name, shapes in self._zones.items():
             volume = Volume.of(shapes, self._transforms, *where).moved(upright)
             color, text = (GREY, f"{name} (off)") if name in zones_off else (VIOLET, name)
-            yield from _outlines("zones", color, volume, text)
+            yield from _captioned("zones", color, volume, text)
         for mount in self.robot.cameras:
             pose = upright @ self._transforms.lookup(where[0], mount.camera, where[1])
             at, rays = pose[:3, 3], np.array([[-0.25, 0, 0.5], [0.25, 0, 0.5]]) @ pose[:3, :3].T
@@ -76,11 +75,8 @@ def _upright(frame_id: str) -> Array:
     return _FROM_OPTICAL if "optical" in frame_id else np.eye(4)
 
 
-def _outlines(layer: str, color: str, volume: Volume, text: str) -> Iterator[Mark]:
-    for index in range(len(volume.radii)):
-        one = slice(index, index + 1)
-        shape = Volume(volume.poses[one], volume.sizes[one], volume.radii[one])
-        yield Mark(layer, color, footprint(shape, 0.0, _FLOOR), 0.03)
+def _captioned(layer: str, color: str, volume: Volume, text: str) -> Iterator[Mark]:
+    yield from (Mark(layer, color, each, 0.03) for each in outlines(volume))
     low, high = volume.extent(np.eye(3))
     yield _caption(color, np.array([(low[0] + high[0]) / 2, high[1], 0.0]), text, above=0.1)
 

@@ -1,9 +1,11 @@
 """`har report`."""
 
 import csv
+import re
 from contextlib import closing
 from datetime import datetime
 
+import numpy as np
 import pytest
 
 from har_nodes.incidents.events import LABEL, STATE, STOP, EventWriter, LogEvent
@@ -50,6 +52,16 @@ def test_a_span_counts_the_parts_of_events_that_lie_in_it(har, log):
     page = (log / "report.html").read_text()
     assert "<b>11 min 00 s</b>lost" in page and "&lt;script&gt;" in page
     assert not any(text in page for text in ("4711", "<script", "http", "src="))
+
+
+def test_a_turned_part_of_the_robot_is_drawn_in_its_own_shape(har, log):
+    rail = "{frame: world, at: [3, 1, 0], size: [2, 0.5, 1], rpy_degrees: [0, 0, 45]}"
+    (log / LAST_ROBOT_FILE).write_text(f"volume: [{rail}]")
+    har("report", log, cwd=log)
+    [points] = re.findall(r'<polygon points="(.*?)"', (log / "report.html").read_text())
+    first, *others = np.array([each.split(",") for each in set(points.split())], float)
+    short, long, _ = sorted(np.linalg.norm(others - first, axis=1))
+    assert long / short == pytest.approx(4, abs=0.05)
 
 
 def test_a_report_needs_no_urdf(har, log):

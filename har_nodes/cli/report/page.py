@@ -3,17 +3,15 @@
 import logging
 import math
 import time
-from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
 
 from har_nodes.cli.templates import templates_in
 from har_nodes.core.errors import InputError
 from har_nodes.core.files import atomic
+from har_nodes.core.frames import Array
 from har_nodes.core.robot import read_robot
 from har_nodes.core.shapes import Volume
+from har_nodes.drawing.volumes import outlines
 from har_nodes.incidents.totals import GRID, Totals
 from har_nodes.recordings.tables import as_text, replace_table
 
@@ -36,16 +34,6 @@ CAUSES = {
 }
 
 
-class Footprint(NamedTuple):
-    """A part of the robot from above: a rectangle with round corners, in metres."""
-
-    left: float
-    bottom: float
-    right: float
-    top: float
-    radius: float
-
-
 def clock(seconds: float) -> str:
     return time.strftime("%a %Y-%m-%d %H:%M", time.localtime(seconds))
 
@@ -60,7 +48,7 @@ def duration(seconds: float) -> str:
 def write_page(path: Path, totals: Totals, robot_file: Path) -> None:
     templates = templates_in(Path(__file__).parent)
     templates.filters.update(clock=clock, duration=duration)
-    footprints = list(_footprints(robot_file))
+    footprints = _footprints(robot_file)
     page = templates.get_template("page.html").render(
         totals=totals,
         zones=sorted({each.zone for each in totals.labels}, key=lambda zone: (not zone, zone)),
@@ -101,23 +89,22 @@ def _cell(value: str | float) -> str | float:
     return as_text(value) if isinstance(value, str) else round(value, 1)
 
 
-def _footprints(robot_file: Path) -> Iterator[Footprint]:
-    """The parts of the robot that stay put in the fixed frame."""
+def _footprints(robot_file: Path) -> list[Array]:
+    """The parts of the robot that stay put in the fixed frame, as the corners (n, 2) of each."""
     try:
         robot = read_robot(robot_file if robot_file.exists() else "")
-    except InputError as error:  # its URDF may be on another machine, and the figures need none
+    except InputError as error:  # the figures need no robot file
         log.warning("the plan does not show the robot: %s", error)
-        return
+        return []
     fixed = robot.motion.fixed_frame or "world"
-    for shape in (each for each in robot.volume if each.frame == fixed):
-        low, high = Volume.of((shape,), robot.transforms(), fixed, 0).extent(np.eye(3)[:2])
-        yield Footprint(low[0], low[1], high[0], high[1], shape.radius)
+    shapes = tuple(each for each in robot.volume if each.frame == fixed)
+    return [each[:, 0, :2] for each in outlines(Volume.of(shapes, robot.transforms(), fixed, 0))]
 
 
-def _bounds(totals: Totals, footprints: list[Footprint]) -> tuple[int, ...]:
+def _bounds(totals: Totals, footprints: list[Array]) -> tuple[int, ...]:
     """The plan's left, bottom, right and top, in whole metres."""
-    xs = [each.x for each in totals.places] + [x for f in footprints for x in (f.left, f.right)]
-    ys = [each.y for each in totals.places] + [y for f in footprints for y in (f.bottom, f.top)]
+    xs = [each.x for each in totals.places] + [x for each in footprints for x in each[:, 0]]
+    ys = [each.y for each in totals.places] + [y for each in footprints for y in each[:, 1]]
     lows = (math.floor(min(each, default=0) - GRID) for each in (xs, ys))
     highs = (math.ceil(max(each, default=0) + GRID) for each in (xs, ys))
     return (*lows, *highs)
