@@ -45,6 +45,8 @@ class Spec:
         kind = type(self.default)
         if kind is float and isinstance(value, str) and "e" in value.lower():
             value = self.parse(value)  # PyYAML takes a number such as 1e-4 for text
+        if type(value) is int and abs(value) >= 2**63:  # which no ROS parameter can hold
+            raise InputError(f"{name} is far too large a number")
         if (kind, type(value)) in ((float, int), (tuple, list)):
             value = kind(value)
         if not isinstance(value, kind) or (kind is int and isinstance(value, bool)):

@@ -38,6 +38,11 @@ def _open(path: Path, mode: str, encoding: str) -> IO[str]:
     return path.open(mode, encoding=encoding, newline="")
 
 
+def _row_writer(stream: IO[str], path: Path) -> RowWriter:
+    separator = "\t" if path.name.lower().removesuffix(".gz").endswith(".tsv") else ","
+    return csv.writer(stream, delimiter=separator, lineterminator="\n").writerow
+
+
 @lru_cache(maxsize=1024)
 def _column_name(cell: str) -> str:
     """`Head X (m)` is `head_x`. Other units stay in the name, so they are never misread."""
@@ -165,7 +170,7 @@ def open_table(path: Path, required: Sequence[str]) -> Iterator[Table]:
 def replace_table(path: Path, header: Iterable[str]) -> Iterator[RowWriter]:
     """Yield a function that writes one row. The file appears whole at the end, or not at all."""
     with atomic(path) as draft, _open(draft, "w", "utf-8") as stream:
-        write = csv.writer(stream, lineterminator="\n").writerow
+        write = _row_writer(stream, path)
         write(header)
         yield write
 
@@ -190,12 +195,12 @@ class _GrowingTable:
         self._path, self._compressed = path, path.suffix.lower() == ".gz"
         self._file: IO[bytes] | None = None
         self._pending = StringIO()
-        self._writer = csv.writer(self._pending, lineterminator="\n")
-        self._writer.writerow(header)
+        self._write = _row_writer(self._pending, path)
+        self._write(header)
         self._due = 0.0
 
     def add(self, row: Iterable[object]) -> None:
-        self._writer.writerow(row)
+        self._write(row)
         if not self._compressed or time.monotonic() >= self._due:
             self.flush()
             self._due = time.monotonic() + _GZIP_INTERVAL

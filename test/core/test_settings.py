@@ -52,6 +52,8 @@ def test_typed_text_of_another_type_is_refused_by_name(default, text):
         ({"rat": 1}, "x.yaml: unknown key 'rat': did you mean 'rate'?"),
         ({"rate": 0}, "rate must be from 1 to 60"),
         ({"rate": float("nan")}, "rate must be from 1 to 60"),
+        ({"rate": 10**400}, "rate is far too large"),
+        ({"people": -(10**5000)}, "people is far too large"),
         ({"rate": "fast"}, "rate must be a number"),
         ({"people": True}, "people must be a whole number"),
         ({"motion": "movng"}, "did you mean 'moving'?"),

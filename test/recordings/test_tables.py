@@ -1,5 +1,6 @@
 """Tables that are written as a command runs."""
 
+import gzip
 import resource
 import signal
 import subprocess
@@ -8,7 +9,7 @@ import sys
 import pytest
 
 from har_nodes.core.errors import InputError
-from har_nodes.recordings.tables import open_table, write_table
+from har_nodes.recordings.tables import open_table, replace_table, write_table
 
 WRITER = """
 import itertools, os, sys
@@ -48,6 +49,16 @@ def test_a_run_that_ends_well_replaces_the_older_table(tmp_path, name, rows):
         for n in range(rows):
             write([n])
     assert numbers(tmp_path / name) == list(range(rows))
+
+
+@pytest.mark.parametrize("writing", [replace_table, write_table])
+@pytest.mark.parametrize(("name", "mark"), [("a.csv", ","), ("a.tsv", "\t"), ("a.TSV.gz", "\t")])
+def test_the_separator_is_the_one_that_the_name_promises(tmp_path, writing, name, mark):
+    with writing(tmp_path / name, ["n", "label"]) as write:
+        write([1, "wave"])
+    with (gzip.open if name.endswith(".gz") else open)(tmp_path / name, "rt") as file:
+        assert file.read() == f"n{mark}label\n1{mark}wave\n"
+    assert numbers(tmp_path / name) == [1]
 
 
 def test_a_failure_before_the_first_row_changes_nothing(tmp_path):
