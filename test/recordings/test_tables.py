@@ -75,7 +75,9 @@ def test_a_missing_folder_is_refused_before_the_first_row(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.mcap"])
-def test_a_full_disk_gives_one_line_that_names_the_file(har, tmp_path, name):
+def test_a_full_disk_gives_one_line_that_names_the_file(har, tmp_path, monkeypatch, name):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would leave cut-off .pyc files
+
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
