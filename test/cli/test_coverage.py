@@ -5,6 +5,7 @@ import re
 import cv2
 import yaml
 
+from har_nodes.core.files import resource
 from har_nodes.offline.decisions import supervise
 from har_nodes.recordings.rgbd_bags import write_rgbd
 from har_nodes.simulation.camera import Sensor, film
@@ -90,6 +91,12 @@ def test_a_rule_whose_zone_is_out_of_sight_is_named(har, tmp_path):
         ("behind", "100"),
         ("half", "50"),
     ]
+
+
+def test_the_example_of_rules_sees_its_zones(har, tmp_path):
+    robot = resource("config/robots/rules.yaml")
+    told = har("doctor", "--robot-file", robot, "--map", tmp_path / "map.png").stdout
+    assert "can miss someone" not in told
 
 
 def test_confirming_the_empty_cell_names_a_screened_zone_but_not_a_bin_whose_rim_shows(tmp_path):
