@@ -18,7 +18,7 @@ from har_nodes.ros.launch.plan import Pipeline
 if TYPE_CHECKING:
     from har_nodes.ros.nodes.recorder import Recorder
 
-_FIRST_FRAME_TIMEOUT = 15.0  # seconds to wait for the first frame
+_FIRST_FRAME_TIMEOUT = 15.0  # seconds to wait for the first frame of each topic
 _ATTEMPTS = 3  # at one take, when nobody is there to be asked
 
 
@@ -81,9 +81,8 @@ class _Session:
         self.recording = threading.Lock()
 
     def run(self, labels: list[str]) -> None:
-        if next(self._recorder.frames(_FIRST_FRAME_TIMEOUT), None) is None:
+        if topic := self._recorder.silent_topic(_FIRST_FRAME_TIMEOUT):
             self._end_if_interrupted()
-            topic = self._recorder.resolve_topic_name("skeletons/raw")
             raise InputError(f"nothing on {topic}; launch the pipeline first, or run `har doctor`")
         # Round by round, so that a data set that is cut short has some of every label.
         for number in range(1, self._takes.takes + 1):

@@ -1,5 +1,8 @@
 import errno
+import signal
 import subprocess
+from dataclasses import replace
+from itertools import count
 
 import pytest
 
@@ -11,6 +14,7 @@ from har_nodes.recordings.rgbd_bags import read_rgbd
 from har_nodes.simulation import scripts
 
 WAVE = list(scripts.take("wave").skeletons())
+TICK = 10**8  # nanoseconds between frames
 QUICK = ["--seconds", "0.5", "--countdown", "0"]
 
 
@@ -66,9 +70,16 @@ def test_images_are_stored_with_the_skeletons(ros, camera, tmp_path):
     from support.cameras import DRIVERS, Live
 
     ros.start("kinect_bridge", camera="orbbec")
-    Live(ros, DRIVERS["orbbec"])
+    driver = Live(ros, DRIVERS["orbbec"])
+    ros.wait(lambda: ros.status("kinect_bridge").get("registration") == "from /tf_static")
+    camera.send_signal(signal.SIGSTOP)  # the skeletons connect later than the images
     options = ["--subject", 1, "--labels", "a", "--seconds", 600, "--countdown", 0, "--no-ask"]
     process = ros.run("har", "record", tmp_path, "--images", *options)
+    ros.wait(lambda: ros.node.count_subscribers("/har/depth/image"))
+    driver.stamps.clear()
+    ros.wait(lambda: len(driver.stamps) > 45)
+    assert "Go:" not in process.output
+    camera.send_signal(signal.SIGCONT)
     ros.wait(lambda: any(each.stat().st_size > 2**20 for each in tmp_path.rglob("*.mcap")))
     process.interrupt()
     assert "1 take added" in process.output, process.output
@@ -79,6 +90,30 @@ def test_images_are_stored_with_the_skeletons(ros, camera, tmp_path):
     assert {frame.tracks for frame in read_skeletons(tmp_path / row.recording)} == {(1,)}
 
 
+def test_a_take_loses_no_frame_when_the_recorder_stalls(ros, tmp_path):
+    from har_nodes.ros.topics.base import RAW_SKELETONS, new
+
+    publisher = ros.node.create_publisher(RAW_SKELETONS.message_type, RAW_SKELETONS.topic, 100)
+    stamps, take = count(TICK, TICK), tmp_path / "a_1_t1.csv.gz"
+
+    def send():
+        publisher.publish(RAW_SKELETONS.encode(replace(WAVE[0], stamp=next(stamps)), new))
+
+    options = ["--subject", 1, "--labels", "a", "--seconds", 600, "--countdown", 0, "--no-ask"]
+    process = ros.run("har", "record", tmp_path, *options)
+    ros.node.create_timer(0.1, send)
+    ros.wait(take.exists)
+    process.send_signal(signal.SIGSTOP)
+    for _ in range(20):
+        send()
+    process.send_signal(signal.SIGCONT)
+    size = take.stat().st_size
+    ros.wait(lambda: take.stat().st_size > size + 2000)
+    process.interrupt()
+    kept = [frame.stamp for frame in read_skeletons(take)]
+    assert len(kept) > 20 and kept == list(range(kept[0], kept[-1] + 1, TICK))
+
+
 def test_a_take_with_images_needs_images(tmp_path):
     with pytest.raises(InputError, match="no images"):
         Collector(tmp_path, "1", images=True).add("wave", WAVE[:10])
@@ -86,8 +121,6 @@ def test_a_take_with_images_needs_images(tmp_path):
 
 
 def test_ctrl_c_at_a_prompt_ends_cleanly(ros, camera, tmp_path):
-    import signal
-
     command = ["har", "record", tmp_path, "--subject", "1", "--labels", "a"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stderr.read(7) == b"a, take"

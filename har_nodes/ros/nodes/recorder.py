@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from queue import Empty, Queue
 from typing import Any
 
+from har_nodes.core.frames import RgbdFrame
 from har_nodes.recordings.collector import TakeFrame
 from har_nodes.ros.runtime.node import HarNode
 from har_nodes.ros.topics.base import RAW_SKELETONS
@@ -17,12 +18,26 @@ class Recorder(HarNode):
     def __init__(self, images: bool, **options: Any) -> None:
         super().__init__(**options)
         self._queue: Queue[TakeFrame] | None = None
-        self.listen(RAW_SKELETONS, self._keep, optional=True)
+        self._images = images
+        self.listen(RAW_SKELETONS, self._keep, optional=True, newest=False)
         if images:
             from har_nodes.ros.topics.rgbd import listen_rgbd
 
-            self.listen(SILHOUETTES, self._keep, optional=True)
-            listen_rgbd(self, self._keep)
+            self.listen(SILHOUETTES, self._keep, optional=True, newest=False)
+            listen_rgbd(self, self._keep, newest=False)
+
+    def silent_topic(self, seconds: float) -> str | None:
+        """Wait until all that a take needs is coming. Gives a topic that is not, after `seconds`.
+
+        Topics connect one by one, so a take that began with the first would lack the others' start.
+        """
+        awaited = ["skeletons/raw", "depth/image"] if self._images else ["skeletons/raw"]
+        for frame in self.frames(seconds):
+            # Silhouettes stand in for skeletons, where a camera has no colour.
+            heard = "depth/image" if isinstance(frame, RgbdFrame) else "skeletons/raw"
+            if not (awaited := [each for each in awaited if each != heard]):
+                return None
+        return self.resolve_topic_name(awaited[0])
 
     def _keep(self, frame: TakeFrame) -> None:
         if queue := self._queue:
@@ -40,4 +55,4 @@ class Recorder(HarNode):
                     continue
         finally:
             self._queue = None
-        yield from queue.queue
+        yield from list(queue.queue)  # a copy, since one last frame may be on its way in

@@ -49,9 +49,9 @@ class Feed(NewestOnly):
         reliability: str = "auto",
         wanted: Callable[[], bool] | None = None,
     ) -> None:
-        self.kind, self.reliability, self.newest = kind, reliability, False
+        self.kind, self.reliability = kind, reliability
         self._latched: Any = None
-        super().__init__(node, message_type(kind), topic, callback, _BACKLOG, wanted)
+        super().__init__(node, message_type(kind), topic, callback, _BACKLOG, wanted, newest=False)
 
     def match(self) -> None:
         if self.reliability == "auto":
@@ -76,12 +76,6 @@ class Feed(NewestOnly):
         self._unsubscribe()
         if self._latched:
             self._node.destroy_subscription(self._latched)
-
-    def _take(self, message: Any) -> None:
-        if self.newest:
-            super()._take(message)
-        else:
-            self._callback(message, 0)
 
 
 def transport(node: Node, role: str, topic: str, small: bool = False) -> tuple[str, str]:

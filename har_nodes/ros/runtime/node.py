@@ -88,14 +88,15 @@ class HarNode(Node):
         topic: str | None = None,
         optional: bool = False,
         wanted: Callable[[], bool] | None = None,
+        newest: bool = True,
     ) -> None:
-        """Call `callback` with each frame, skipping those that a newer one has overtaken.
+        """Call `callback` with each frame; with `newest`, not those that a newer one has overtaken.
 
         An `optional` topic may be silent, and does not count toward the node's rate. Other
         processes send a topic only while `wanted()` is true.
         """
         name = self.resolve_topic_name(topic or channel.topic)
-        subscribe = partial(self._subscribe_plainly, channel, name, wanted)
+        subscribe = partial(self._subscribe_plainly, channel, name, wanted, newest)
         self.listen_with(name, callback, subscribe, optional)
 
     def listen_with(
@@ -176,14 +177,19 @@ class HarNode(Node):
         """Called once before shutdown, while the node can still publish."""
 
     def _subscribe_plainly(
-        self, channel: Channel[Any], topic: str, wanted: Callable[[], bool] | None, handle: Listener
+        self,
+        channel: Channel[Any],
+        topic: str,
+        wanted: Callable[[], bool] | None,
+        newest: bool,
+        handle: Listener,
     ) -> None:
         def receive(message: Any, dropped: int) -> None:
             self.health.dropped += dropped
             self.guard(f"{topic} message", lambda each: handle(channel.decode(each)), message)
 
-        feed = NewestOnly(self, channel.message_type, topic, receive, channel.backlog, wanted)
-        self.chores.append(feed.match)
+        kind, backlog = channel.message_type, channel.backlog
+        self.chores.append(NewestOnly(self, kind, topic, receive, backlog, wanted, newest).match)
 
     def _set_parameters(self, changes: list[Parameter]) -> SetParametersResult:
         try:

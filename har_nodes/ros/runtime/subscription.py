@@ -23,7 +23,9 @@ class NewestOnly:
         callback: Callable[[Any, int], None],
         backlog: int,
         wanted: Callable[[], bool] | None = None,
+        newest: bool = True,
     ) -> None:
+        self.newest = newest  # without it, every message is passed on in turn
         self.topic = node.resolve_topic_name(topic)
         self._node, self._type, self._callback = node, message_type, callback
         self._backlog, self._wanted = backlog, wanted
@@ -64,9 +66,9 @@ class NewestOnly:
         )
 
     def _take(self, message: Any) -> None:
-        dropped, newest = 0, None
+        dropped, newest, most = 0, None, self._backlog if self.newest else 0
         handle = self._subscription.handle
         with handle:
-            while dropped < self._backlog and (taken := handle.take_message(self._type, True)):
+            while dropped < most and (taken := handle.take_message(self._type, True)):
                 dropped, newest = dropped + 1, taken[0]
         self._callback(deserialize_message(newest, self._type) if newest else message, dropped)
