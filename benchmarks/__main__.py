@@ -27,6 +27,7 @@ def record(name: str, text: str) -> None:
 
 
 def main() -> None:
+    # They are read and not imported, since no one environment has what all of them need.
     sources = {path.stem: path.read_text() for path in sorted(ROOT.glob("benchmarks/[a-z]*.py"))}
     known = [name for name, source in sources.items() if "\ndef measure(" in source]
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

@@ -6,12 +6,11 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from benchmarks.accuracy_tracking import VISIBLE, camera_pose, driving
+from benchmarks.accuracy_tracking import VISIBLE, count_crossings, driving
 from benchmarks.harness import table
 from har_nodes.core.frames import Array
 from har_nodes.core.observation import Observation
@@ -84,7 +83,7 @@ def track(scenes: Sequence[Scene]) -> Iterator[Instant]:
     settings = TrackerSettings(camera_motion="moving" if len(scenes) == 1 else "fixed")
     trackers = [SilhouetteTracker(settings, joints=False) for _ in scenes]
     for shots in zip(*(film(scene, SENSOR) for scene in scenes), strict=True):
-        now = Instant([], [camera_pose(shot.truth.viewpoint) for shot in shots], {}, [], {})
+        now = Instant([], [shot.truth.viewpoint.optical_pose for shot in shots], {}, [], {})
         for index, shot in enumerate(shots):
             frame, lens = replace(shot.frame, frame_id=f"optical{index}"), shot.frame.camera
             found = trackers[index](frame, pose=now.poses[index])
@@ -94,7 +93,8 @@ def track(scenes: Sequence[Scene]) -> Iterator[Instant]:
                 x, _, z = centre = joints.mean(axis=0)
                 now.centres[actor.track] = now.poses[index][:3] @ np.append(centre, 1)
                 if z > 0 and abs(x / z) * lens.fx < lens.cx:
-                    now.bearings |= {} if index else {actor.track: x / z}
+                    if index == 0:
+                        now.bearings[actor.track] = x / z
                     if np.count_nonzero(shot.ids == actor.track) * (z / lens.fx) ** 2 > VISIBLE:
                         now.shown[index].add(actor.track)
         yield now
@@ -144,11 +144,7 @@ class Score:
                         counts["changes"] += ids.get(actor, person.id) != person.id
                         ids[actor] = person.id
                         self.errors.append(math.dist(person.position, centre))
-            for a, b in combinations(now.bearings, 2):
-                if abs(now.bearings[a] - now.bearings[b]) > 0.05:  # they have fully passed
-                    left = bool(now.bearings[a] < now.bearings[b])
-                    counts["crossings"] += order.get((a, b), left) != left
-                    order[a, b] = left
+            counts["crossings"] += count_crossings(now.bearings, order)
         return self
 
     def _timed(self, function: Callable[..., None]) -> Callable[..., None]:

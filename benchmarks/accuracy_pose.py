@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import data, table
+from benchmarks.utd_bags import bags_of, kinect_joints
 from har_nodes import offline
 from har_nodes.core.frames import Array
 from har_nodes.core.joints import MIRROR
@@ -19,8 +20,6 @@ from har_nodes.recognition.model import Recipe, load_model
 from har_nodes.recognition.stages import classify_clip
 from har_nodes.recognition.training import Training
 from har_nodes.recordings.datasets import load_takes
-from har_nodes.recordings.labels import read_labels
-from har_nodes.recordings.skeleton_files import read_skeletons
 from har_nodes.vision.pose import body
 
 SCORED = {
@@ -50,11 +49,9 @@ class Pairs:
 def pair_up(bags: list[Path]) -> Pairs:
     rows = []
     for bag in bags:
-        truth = list(read_skeletons(bag.parents[1] / "utd_mhad" / f"{bag.stem}.csv.gz"))
-        times = np.array([frame.stamp - truth[0].stamp for frame in truth])
         frames = list(offline.read_frames(bag, SKELETONS))
-        for frame in frames:
-            kinect = truth[np.abs(times - (frame.stamp - frames[0].stamp)).argmin()].positions[0]
+        truth = kinect_joints(bag, [frame.stamp for frame in frames])
+        for frame, kinect in zip(frames, truth, strict=True):
             best = frame.confidence.sum(axis=1).argmax() if frame.tracks else None
             if best is None:
                 rows.append((kinect * np.nan, kinect, np.zeros(len(J))))
@@ -63,15 +60,10 @@ def pair_up(bags: list[Path]) -> Pairs:
     return Pairs(*map(np.array, zip(*rows, strict=True)))
 
 
-def _bags(odd: bool) -> list[Path]:
-    folder = data() / "utd_rgbd"
-    return [folder / row.recording for row in read_labels(folder) if int(row.subject) % 2 == odd]
-
-
 def _joint_table() -> str:
     rows = []
     for name, odd in (("even (held out)", False), ("odd (offsets fitted)", True)):
-        errors = pair_up(_bags(odd)).errors()
+        errors = pair_up(bags_of(odd)).errors()
         found = np.isfinite(errors[:, ALL]).mean()
         means = [np.nanmean(errors[:, joints]) for joints in (ALL, *SCORED.values())]
         rows.append([name, len(errors), f"{found:.1%}", *(f"{100 * each:.1f}" for each in means)])
@@ -79,7 +71,7 @@ def _joint_table() -> str:
 
 
 def _confidence_table() -> str:
-    pairs = pair_up(_bags(odd=False))
+    pairs = pair_up(bags_of(odd=False))
     errors, sure = pairs.errors()[:, ALL], pairs.confidence[:, ALL]
     rows = []
     for low, high in ((0, 0.3), (0.3, 0.7), (0.7, 1)):
@@ -127,7 +119,7 @@ def measure() -> str:
 def print_offsets() -> None:
     """`body.OFFSETS` again, from the odd subjects: the median gap in the trunk's own axes."""
     known = dict(body.OFFSETS)
-    pairs = pair_up(_bags(odd=True))
+    pairs = pair_up(bags_of(odd=True))
     gaps = []
     for ours, kinect in zip(pairs.ours, pairs.kinect, strict=True):
         if np.isfinite(ours).all():

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import data, table
+from benchmarks.harness import table
+from benchmarks.utd_bags import bags_of, kinect_joints
 from har_nodes.core.frames import Array
 from har_nodes.core.joints import SKIN_JOINTS
-from har_nodes.recordings.labels import read_labels
 from har_nodes.recordings.rgbd_bags import read_rgbd
-from har_nodes.recordings.skeleton_files import read_skeletons
 from har_nodes.vision import skin_joints
 from har_nodes.vision.silhouettes import SilhouetteTracker
 
@@ -32,23 +31,19 @@ def compare(bags: list[Path], light: Callable[[Array], Array | None]) -> tuple[A
     """Errors in centimetres and confidences, both (frames, 5)."""
     errors, confidences = [], []
     for bag in bags:
-        truth = list(read_skeletons(bag.parents[1] / "utd_mhad" / f"{bag.stem}.csv.gz"))
-        times = np.array([frame.stamp - truth[0].stamp for frame in truth])
         frames, tracker = list(read_rgbd(bag)), SilhouetteTracker()
-        for frame in frames:
+        truth = kinect_joints(bag, [frame.stamp for frame in frames])
+        for frame, kinect in zip(frames, truth, strict=True):
             assert frame.color is not None
             people = tracker(replace(frame, color=light(frame.color))).silhouettes
             person = max(people, key=lambda each: each.mask.sum())
-            kinect = truth[np.abs(times - (frame.stamp - frames[0].stamp)).argmin()].positions[0]
             errors.append(100 * np.linalg.norm(person.joints - kinect[list(SKIN_JOINTS)], axis=1))
             confidences.append(person.joint_confidence)
     return np.array(errors), np.array(confidences)
 
 
 def measure() -> str:
-    folder = data() / "utd_rgbd"
-    bags = [folder / row.recording for row in read_labels(folder) if int(row.subject) % 2 == 0]
-    rows = []
+    bags, rows = bags_of(odd=False), []
     for name, light in LIGHTS.items():
         errors, confidences = compare(bags, light)
         parts = (errors[:, 0], errors[:, 1], errors[:, 2], errors[:, 3:])

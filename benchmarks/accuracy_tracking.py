@@ -29,7 +29,7 @@ class Score:
         ids: dict[int, int] = {}
         order: dict[tuple[int, int], bool] = {}
         for shot in shots:
-            found = tracker(shot.frame, pose=camera_pose(shot.truth.viewpoint)).silhouettes
+            found = tracker(shot.frame, pose=shot.truth.viewpoint.optical_pose).silhouettes
             truth = np.where(shot.frame.depth > 0, shot.ids, 0)
             self.frames += 1
             self.ghosts += sum(np.mean(under(each, truth) > 0) < 0.5 for each in found)
@@ -52,19 +52,19 @@ class Score:
                 if overlap > 0.3:
                     self.swaps += ids.get(actor.track, track) != track
                     ids[actor.track] = track
-            for a, b in combinations(bearings, 2):
-                if abs(bearings[a] - bearings[b]) > 0.05:  # they have fully passed each other
-                    left = bool(bearings[a] < bearings[b])
-                    self.crossings += order.get((a, b), left) != left
-                    order[a, b] = left
+            self.crossings += count_crossings(bearings, order)
         return self
 
 
-def camera_pose(viewpoint: Viewpoint) -> Array:
-    """The optical frame (4, 4) in the room, as tf would give it."""
-    pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = viewpoint.axes.T, viewpoint.origin
-    return pose
+def count_crossings(bearings: dict[int, float], order: dict[tuple[int, int], bool]) -> int:
+    """How many pairs have changed sides in the image. `order` remembers that between frames."""
+    crossings = 0
+    for a, b in combinations(bearings, 2):
+        if abs(bearings[a] - bearings[b]) > 0.05:  # they have fully passed each other
+            left = bool(bearings[a] < bearings[b])
+            crossings += order.get((a, b), left) != left
+            order[a, b] = left
+    return crossings
 
 
 def under(person: Silhouette, image: Array) -> Array:

@@ -8,7 +8,7 @@ from har_nodes.simulation import motions
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.body import Physique
 from har_nodes.simulation.camera import Sensor, film
-from har_nodes.simulation.motions import _CROUCHED, _ON_SIDE, _PRONE, _SUPINE, _arms, _legs, _trunk
+from har_nodes.simulation.motions import CROUCHED, PRONE, SQUATTING, SUPINE
 from har_nodes.simulation.room import Box, Room, Viewpoint, bed
 from har_nodes.simulation.scene import Scene
 from har_nodes.vision.silhouettes import SilhouetteTracker
@@ -17,30 +17,26 @@ VIEW = Viewpoint(height=2.2, tilt=25)
 SPOT = (3.5, 0.2)
 GREY = (150, 150, 150)
 
-SQUAT = _trunk(40, -10) | _arms(40, 12, 70, 0) | _legs(105, 14, -40, -2)
-KNEEL = _trunk(10) | _legs(10, 6, -88, 0)
-ALL_FOURS = _trunk(85, -30) | _arms(0, 8, 0, 0) | _legs(0, 6, -88, 0)
-SIT_ON_FLOOR = _trunk(10) | _legs(90, 10, 90, 5)
-ON_SIDE = _ON_SIDE | {"topple": (0, 86)}
+TOPPLED = motions.ON_SIDE | {"topple": (0, 86)}
 
 #: Each script's keyframes, and the label that it should end with; None is neither of the two.
 SCRIPTS = {
     **{f"fall {way}": (keys, "fall") for way, keys in motions.FALLS.items()},
     "fall from a chair": (
-        (*motions.SIT_DOWN, (1.5, {}), (0.4, {"topple": (0, 25)}), (0.5, ON_SIDE)),
+        (*motions.SIT_DOWN, (1.5, {}), (0.4, {"topple": (0, 25)}), (0.5, TOPPLED)),
         "fall",
     ),
-    "slump in 4 s": (((2, SQUAT), (2, _SUPINE)), "down"),
-    "slump in 8 s": (((4, SQUAT), (4, ON_SIDE)), "down"),
-    "found on the back": (((0, _SUPINE),), "down"),
-    "found face down": (((0, _PRONE),), "down"),
-    "found on the side": (((0, ON_SIDE),), "down"),
-    "sit down fast": (((0.3, _CROUCHED), (0.25, motions.SEATED)), None),
-    "squat": (((0.7, SQUAT),), None),
-    "kneel": (((0.6, _CROUCHED), (0.6, KNEEL)), None),
-    "tie shoes": (((0.6, _CROUCHED), (0.6, SQUAT | _trunk(75))), None),
-    "all fours": (((0.8, SQUAT), (0.8, ALL_FOURS)), None),
-    "sit on the floor": (((1.2, SQUAT), (1.0, SIT_ON_FLOOR)), None),
+    "slump in 4 s": (((2, SQUATTING), (2, SUPINE)), "down"),
+    "slump in 8 s": (((4, SQUATTING), (4, TOPPLED)), "down"),
+    "found on the back": (((0, SUPINE),), "down"),
+    "found face down": (((0, PRONE),), "down"),
+    "found on the side": (((0, TOPPLED),), "down"),
+    "sit down fast": (((0.3, CROUCHED), (0.25, motions.SEATED)), None),
+    "squat": (((0.7, SQUATTING),), None),
+    "kneel": (((0.6, CROUCHED), (0.6, motions.KNEELING)), None),
+    "tie shoes": (((0.6, CROUCHED), (0.6, SQUATTING | motions.trunk(75))), None),
+    "all fours": (((0.8, SQUATTING), (0.8, motions.CRAWLING)), None),
+    "sit on the floor": (((1.2, SQUATTING), (1.0, motions.SEATED_ON_FLOOR)), None),
     "lie on a bed": ((), None),
 }
 
@@ -63,15 +59,20 @@ def acted(name, seed=1, facing=180, height=None, view=VIEW, walks=False):
     actor, room = Actor(1, start, facing, body, enters=0.5, seed=seed), Room()
     keys = SCRIPTS[name][0]
     if name.startswith("found"):
-        actor._poses[0] = actor._changed(keys[0][1])
+        actor.begin(keys[0][1])
     else:
         if walks:
             actor.walk(SPOT).turn(facing)
-        actor.wait(1.5)._play(name, keys, tempo=1)
+        _perform(actor.wait(1.5), keys, name)
     if name == "lie on a bed":
         actor.lie_down()
         room = Room(furniture=bed(SPOT, facing))
     return Scene([actor.wait(4)], viewpoint=view, room=room, seed=seed)
+
+
+def _perform(actor, keys, label):
+    for seconds, pose in keys:
+        actor.move(pose, seconds, label)
 
 
 def delivered(name, facing=0, view=VIEW):
@@ -86,7 +87,8 @@ def delivered(name, facing=0, view=VIEW):
 
 def behind_a_bench(keys, height, seed=1, facing=-90):
     """The scene of someone who plays these keyframes behind a bench of this height."""
-    actor = Actor(seed, (4.2, 0.9), facing, enters=0.5).wait(1.5)._play("", keys, tempo=1)
+    actor = Actor(seed, (4.2, 0.9), facing, enters=0.5).wait(1.5)
+    _perform(actor, keys, "")
     bench = Box((3.5, 0.7, height / 2), (0.6, 3.6, height), GREY)
     return Scene([actor.wait(2)], viewpoint=VIEW, room=Room(furniture=(bench,)))
 

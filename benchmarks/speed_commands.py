@@ -39,7 +39,8 @@ def _jobs(folder: Path) -> dict[tuple[str, str], Callable[[int], Words]]:
         path.mkdir(exist_ok=True)
         kept = [row for row in rows if row.label in names]
         for copy in range(takes):
-            (path / str(copy)).exists() or (path / str(copy)).symlink_to(source)
+            if not (link := path / str(copy)).exists():
+                link.symlink_to(source)
         copies = [replace(r, recording=f"{n}/{r.recording}") for r in kept for n in range(takes)]
         write_labels(path, copies)
         return path
@@ -77,13 +78,6 @@ def measure() -> str:
     with tempfile.TemporaryDirectory() as folder:
         for (command, growth), words in _jobs(Path(folder)).items():
             usual, large = (_har(command, *words(size)) for size in (1, 10))
-            rows.append(
-                (
-                    f"`har {command}`",
-                    growth,
-                    f"{usual:.1f}",
-                    f"{large:.1f}",
-                    f"{large / usual:.1f}×",
-                )
-            )
+            figures = f"{usual:.1f}", f"{large:.1f}", f"{large / usual:.1f}×"
+            rows.append((f"`har {command}`", growth, *figures))
     return table(("command", "job", "usual, s", "ten times, s", "growth"), rows)

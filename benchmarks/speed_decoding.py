@@ -1,8 +1,6 @@
 """The bridge's work on one real 640 x 480 frame, for each way in which it can come."""
 
-import sys
 from functools import partial
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -13,8 +11,6 @@ from har_nodes.camera.registration import Registration
 from har_nodes.core.transforms import from_rpy
 from har_nodes.recordings.bags import BagWriter
 from har_nodes.recordings.rgbd_bags import read_rgbd
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
 
 def measure() -> str:

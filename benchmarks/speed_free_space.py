@@ -10,8 +10,9 @@ from har_nodes.core.frames import DepthSample
 from har_nodes.safety.surroundings import Surroundings
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.camera import Sensor
+from har_nodes.simulation.motions import SQUATTING
 from har_nodes.simulation.room import Box, Room, Viewpoint
-from support.trials import BASE, SQUAT, Trial, arm_room
+from support.trials import BASE, Trial, arm_room
 
 SENSOR = Sensor(640, 480, rate=15, color=False)
 SECONDS = 8.0
@@ -23,7 +24,7 @@ def _trials() -> dict[str, Trial]:
         lane = 3.3 + 0.7 * track
         return Actor(track, (lane, 2.5), enters=1).walk((lane, 0.3), (lane, 2.5)).until(SECONDS)
 
-    hider = Actor(1, (3.9, 1.5), enters=1).walk((3.9, 0.3)).move(SQUAT, 0.6).until(SECONDS)
+    hider = Actor(1, (3.9, 1.5), enters=1).walk((3.9, 0.3)).move(SQUATTING, 0.6).until(SECONDS)
     machine = arm_room(Box((3.35, 0.35, 0.7), (0.5, 1.0, 1.4), GREY))
     boxes = tuple(Box((x, (-1) ** x, 0.4), (0.6, 0.6, 0.8), GREY) for x in range(2, 8))
     aisle = Room((-2, -5, 0), (14, 5, 3), boxes)

@@ -2,15 +2,13 @@
 
 import sys
 import time
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 
+from benchmarks.graph import graph
 from benchmarks.harness import table
 from har_nodes.core.files import resource
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
 RATE, FRAMES = 30, 240
 PROFILE = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
@@ -33,11 +31,9 @@ def _run(best_effort: bool, profile: bool) -> tuple[int, int, str, str]:
     from sensor_msgs.msg import Image
 
     from har_nodes.messages.frames import decode_time
-    from support.ros import Graph
 
-    ros = Graph()
     delays: dict[str, dict[int, int]] = {"depth/image": {}, "color/image": {}}
-    try:
+    with graph() as ros:
         for topic, heard in delays.items():
 
             def take(message: Image, heard: dict[int, int] = heard) -> None:
@@ -51,16 +47,14 @@ def _run(best_effort: bool, profile: bool) -> tuple[int, int, str, str]:
         driver = ros.run(sys.executable, "-m", __spec__.name, int(best_effort))
         ros.wait(lambda: driver.poll() is not None)
         sent = [int(line) for line in driver.output.splitlines() if line.isdigit()]
-    finally:
-        ros.close()
     if len(sent) != FRAMES:
         raise SystemExit("the stand-in driver failed")
     lost = (sum(stamp not in heard for stamp in sent) for heard in delays.values())
     arrived = [
         delays["depth/image"][stamp] / 1e6 for stamp in sent if stamp in delays["depth/image"]
     ]
-    delays = [f"{ms:.1f} ms" for ms in np.percentile(arrived, (50, 95))] if arrived else ["", ""]
-    return (*lost, *delays)
+    texts = [f"{ms:.1f} ms" for ms in np.percentile(arrived, (50, 95))] if arrived else ["", ""]
+    return (*lost, *texts)
 
 
 def _drive(best_effort: bool) -> None:

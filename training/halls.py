@@ -8,13 +8,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.accuracy_moving import POSTURES, Random, box, boxes, furniture, rack
+from benchmarks.hall_scenes import POSTURES, Random, box, boxes, furniture, rack
 from har_nodes.core.frames import Array, Camera, RgbdFrame
 from har_nodes.recordings.rgbd_bags import read_rgbd
 from har_nodes.simulation import motions
 from har_nodes.simulation.actor import Spot
 from har_nodes.simulation.body import CHANNELS, POSE_SIZE, Physique
-from har_nodes.simulation.camera import _capsules
+from har_nodes.simulation.camera import capsules
 from har_nodes.simulation.raster import Canvas
 from har_nodes.simulation.room import Box, Capsule, Room, Shapes, Viewpoint, bed, chair, table
 from har_nodes.vision.silhouettes.gravity import RoomLayout
@@ -23,6 +23,7 @@ from har_nodes.vision.silhouettes.grid import FAR, Grid
 VIEWS = 3  # of each hall
 REAL_ROOMS = 0.3  # for each simulated hall
 RELIEF_CELL = 0.01  # metres
+FIRST_RELIEF = 10  # the owner of the first real person, after those of the simulated ones
 DARK = -1  # the owner of things that may return no depth, as screens do
 
 
@@ -74,9 +75,9 @@ def renderings(
             for shape, lean, owner in clutter:
                 _draw_leaning(canvas, shape, lean, owner)
             for owner, (body, joints) in enumerate(people, 1):
-                for capsule in _capsules(body, canvas.view.to_camera(joints)):
+                for capsule in capsules(body, canvas.view.to_camera(joints)):
                     canvas.capsule(*capsule, owner)
-            for owner in range(10, 10 + random.integers(-1, 3)):
+            for owner in range(FIRST_RELIEF, FIRST_RELIEF + random.integers(-1, 3)):
                 _draw_relief(canvas, reliefs[random.integers(len(reliefs))], random, owner)
             if np.mean(canvas.depth > 0.45) > 0.6:
                 floor = canvas.view.floor.astype(np.float32)
@@ -99,9 +100,9 @@ def _in_real_room(random: Random, reliefs: Sequence[Array], frame: RgbdFrame) ->
         ahead = random.uniform(1.8, 6) * scale
         at = (ahead, random.uniform(-0.5, 0.5) * ahead)
         body, joints, _ = _person(random, at, (0, -4, 0), (6.5 * scale, 4, 3))
-        for capsule in _capsules(body, view.to_camera(joints)):
+        for capsule in capsules(body, view.to_camera(joints)):
             canvas.capsule(*capsule, owner)
-    for owner in range(10, 10 + random.integers(3)):
+    for owner in range(FIRST_RELIEF, FIRST_RELIEF + random.integers(3)):
         _draw_relief(canvas, reliefs[random.integers(len(reliefs))], random, owner)
     return Rendering(camera, view.floor, canvas.depth, canvas.owner.astype(np.int8), real=True)
 
@@ -119,7 +120,7 @@ def _thing(random: Random) -> Shapes:
     x = random.uniform(1.5, 7)
     at = (x, random.uniform(-0.3, 0.3) * x)
     kind = random.random()
-    if kind < 0.1:
+    if kind < 0.1:  # a rack at any angle
         turn = random.choice([0, 90, random.uniform(0, 180)])
         aside = (x, math.copysign(random.uniform(0.4, 1.5), at[1]))
         return tuple(_turned(shape, aside, turn) for shape in rack(random, aside))
@@ -177,7 +178,7 @@ def _person(
     """Someone in any posture, inside the walls, and often at, on or behind a box."""
     height = random.uniform(0.75, 1.3) if random.random() < 0.4 else random.uniform(1.3, 2)
     body = Physique(height, random.uniform(0.85, 1.45))
-    postures = [*POSTURES.values(), {}, motions._PERCHED, {"topple": (0, 88)}, motions._CROUCHED]
+    postures = [*POSTURES.values(), {}, motions.PERCHED, {"topple": (0, 88)}, motions.CROUCHED]
     posture = postures[random.integers(len(postures))]
     pose = np.zeros(POSE_SIZE)
     for name, values in (motions.STANDING | posture | {"facing": random.uniform(0, 360)}).items():
@@ -196,12 +197,12 @@ def _person(
     least, most = (joints - margin).min(axis=0), (joints + margin).max(axis=0)
     (x, y, _), size = (least + most) / 2, random.uniform(0.3, 1.2, 3)
     kind = random.integers(9)
-    if kind in (0, 5):
+    if kind in (0, 5):  # on a box that is larger than they are, or just as large
         joints[:, 2] += size[2] * 0.8
         top = (most - least)[:2] + random.uniform(0, 0.5, 2) * (kind == 0)
         return body, joints, (box((x, y), (*top, size[2] * 0.8)),)
     cover = (*size[:2], most[2] * random.uniform(0.3, 0.8))
-    nearby = {
+    nearby = {  # a box beside them, before them or behind them; a table; or else nothing
         1: (box((x, random.choice([most[1] + size[1] / 2, least[1] - size[1] / 2])), size),),
         2: (box((least[0] - size[0] / 2, y + random.normal(0, 0.2)), cover),),
         3: (box((most[0] + size[0] / 2, y), size * (1, 1.5, 1.5)),),

@@ -14,9 +14,9 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from benchmarks.accuracy_moving import Random
+from benchmarks.hall_scenes import Random
 from benchmarks.harness import data
-from har_nodes.core.frames import Array
+from har_nodes.core.frames import Array, Camera
 from har_nodes.recordings.rgbd_bags import read_rgbd
 from har_nodes.vision.silhouettes.bodies import SampledDepth
 from har_nodes.vision.silhouettes.grid import Grid, grow
@@ -69,7 +69,7 @@ def example(rendering: Rendering, random: Random) -> tuple[Array, Array, Array]:
     top, left = np.clip(centre - np.divide(CROP, 2), 0, np.subtract(people.shape, CROP)).astype(int)
     window = np.s_[top : top + CROP[0], left : left + CROP[1]]
     lens = rendering.camera
-    camera = type(lens)(CROP[1], CROP[0], lens.fx, lens.fy, lens.cx - left, lens.cy - top)
+    camera = Camera(CROP[1], CROP[0], lens.fx, lens.fy, lens.cx - left, lens.cy - top)
     crop = replace(rendering, depth=rendering.depth[window], owner=rendering.owner[window])
     depth, person = measured(crop, random), people[window] > 0
     weights = np.where(person, worth[people[window]], np.where(grow(person), 0.3, 1))

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from benchmarks.accuracy_moving import Random
+from benchmarks.hall_scenes import Random
 from har_nodes.core.frames import Array
 from training.halls import DARK, Rendering
 
@@ -16,9 +16,10 @@ def measured(rendering: Rendering, random: Random) -> Array:
     near, far = cv2.erode(depth, _CROSS), cv2.dilate(depth, _CROSS)
     edges = far - near > 0.15
     chance = random.random(depth.shape, np.float32)
+    # Noise is added to inverse depth. The real rooms were filmed with structured light.
     inverse, kind = 1 / depth, 0.7 if rendering.real else random.random()
     lost = edges & (chance > 1 - random.uniform(0, 0.12))
-    if kind < 0.5:  # independent noise, and flying pixels between the two sides of an edge
+    if kind < 0.5:  # time of flight: independent noise, and flying pixels at edges
         inverse += _field(random, depth, 1) * random.uniform(0.0003, 0.0014)
         flying = edges & (chance < random.choice([0.03, 0.1, 0.3, 0.3]))
         between = near + (far - near) * random.random(depth.shape, np.float32)
@@ -31,13 +32,13 @@ def measured(rendering: Rendering, random: Random) -> Array:
         u, v = (each + fray * _field(random, depth, 2) for each in (u, v))
         frayed = cv2.remap(inverse, u, v, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
         inverse = np.where(edges, frayed, inverse)
-        if kind < 0.78:
+        if kind < 0.78:  # structured light, whose disparity comes in steps
             smooth = cv2.blur(inverse, (3, 3))
             inverse = np.where(np.abs(smooth - inverse) < 0.006, smooth, inverse)
             inverse += _field(random, depth, 2) * random.uniform(0.0005, 0.0018)
             inverse += _field(random, depth, 10) * random.uniform(0, 0.0012)
             inverse = np.round(inverse / 0.0028) * 0.0028
-        else:
+        else:  # stereo
             inverse = cv2.GaussianBlur(inverse, (0, 0), random.uniform(0.4, 1.2))
             inverse += _field(random, depth, random.integers(3, 7)) * random.uniform(0.001, 0.004)
             inverse += _field(random, depth, 14) * random.uniform(0, 0.005)

@@ -62,14 +62,14 @@ def film(scene: Scene, sensor: Sensor | None = None, start: float = 0.0) -> Iter
         for mover in scene.room.movers:
             canvas.shapes(mover(moment.time), MOVER)
         for actor, joints in zip(moment.actors, moment.joints, strict=True):
-            for capsule in _capsules(actor.body, joints):
+            for capsule in capsules(actor.body, joints):
                 canvas.capsule(*capsule, actor.track)
         color = faults.color(canvas.color) if sensor.color else None
         frame = RgbdFrame(moment.stamp, FRAME_ID, canvas.camera, faults.depth(canvas.depth), color)
         yield Shot(frame, canvas.owner, moment)
 
 
-def _capsules(body: Physique, at: Array) -> Iterator[tuple[Array, Array, float, Color]]:
+def capsules(body: Physique, at: Array) -> Iterator[tuple[Array, Array, float, Color]]:
     """The flesh and clothes on joints (20, 3): ends, radius and colour."""
     flesh, size = body.flesh.tolist(), body.scale
     head, neck = at[Joint.HEAD], at[Joint.SHOULDER_CENTER]

@@ -44,6 +44,13 @@ class Viewpoint:
         return np.array([-left, -up, forward])
 
     @property
+    def optical_pose(self) -> Array:
+        """The optical frame (4, 4) in the room, as tf would give it."""
+        pose = np.eye(4)
+        pose[:3, :3], pose[:3, 3] = self.axes.T, self.origin
+        return pose
+
+    @property
     def floor(self) -> Array:
         """(4,): the height of a point in the optical frame is `floor @ (x, y, z, 1)`."""
         return np.append(self.axes[:, 2], self.height)

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from benchmarks.accuracy_down import alarms, held, left, rolled
 from benchmarks.floor_scenes import (
     SCRIPTS,
-    SQUAT,
     THINGS,
     VIEW,
     acted,
@@ -29,7 +28,7 @@ from har_nodes.core.frames import (
 )
 from har_nodes.recognition.fall_override import FallOverride
 from har_nodes.recordings.skeleton_files import read_skeletons
-from har_nodes.simulation.motions import FALLS, PICK_UP
+from har_nodes.simulation.motions import FALLS, PICK_UP, SQUATTING
 from har_nodes.simulation.room import Viewpoint
 
 FLOOR = np.array([0, -1, 0, 1.0])
@@ -198,7 +197,7 @@ def test_a_thing_is_not_down(name):
     [
         (FALLS["forward"], True),
         (FALLS["backward"], True),
-        (((0.5, SQUAT),), False),
+        (((0.5, SQUATTING),), False),
         (PICK_UP[:3], False),
     ],
     ids=["falls forward", "falls backward", "crouches", "stoops"],

@@ -12,6 +12,7 @@ from har_nodes.simulation import motions
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.body import Physique
 from har_nodes.simulation.camera import Sensor
+from har_nodes.simulation.motions import CRAWLING, SQUATTING
 from har_nodes.simulation.room import Box, Room, Viewpoint, cabinet, chair, moved
 from support import random_cells
 from support.pose import need_pose_model
@@ -19,10 +20,8 @@ from support.trials import (
     ARM,
     ARM_MOTION,
     BASE,
-    CRAWL,
     GRACE,
     POSTURES,
-    SQUAT,
     WALL_CAMERA,
     Trial,
     arm,
@@ -60,7 +59,7 @@ def stays(actor, seconds=8.0, **scene):
 
 @pytest.mark.parametrize("height", [1.0, 1.2, 1.4])
 def test_someone_who_crouches_behind_a_machine_is_still_there(height):
-    actor = visitor((3.9, 0.3)).move(SQUAT, 0.8)
+    actor = visitor((3.9, 0.3)).move(SQUATTING, 0.8)
     result = assert_stops(stays(actor, 9, room=arm_room(machine(height))))
     assert not result.last.latched, result
 
@@ -68,7 +67,7 @@ def test_someone_who_crouches_behind_a_machine_is_still_there(height):
 def test_someone_who_comes_out_again_and_leaves_needs_no_reset():
     actor = (
         visitor((3.9, 0.3))
-        .move(SQUAT, 0.8)
+        .move(SQUATTING, 0.8)
         .wait(4)
         .move(motions.STANDING, 0.8)
         .walk(DOOR, speed=1.3)
@@ -82,7 +81,7 @@ def test_someone_who_comes_out_again_and_leaves_needs_no_reset():
 @pytest.mark.parametrize("route", [[(2.6, 0.6)], [(4.6, 1.2), (4.6, -0.5), (4.6, 1.2)]])
 def test_someone_who_passes_by_does_not_take_over_a_hidden_person(route):
     passer = Actor(2, DOOR, -90, Physique(height=1.75), 6.0).walk(*route, DOOR, speed=1.5)
-    hidden = visitor((3.9, 0.3)).move(SQUAT, 0.8).until(passer.leaves + 3)
+    hidden = visitor((3.9, 0.3)).move(SQUATTING, 0.8).until(passer.leaves + 3)
     assert_stops(Trial([hidden, passer], hidden.leaves, arm_room(machine(1.4))))
 
 
@@ -104,7 +103,7 @@ def test_someone_who_falls_behind_a_bench_is_still_there(height, direction):
     ],
 )
 def test_someone_who_steps_into_the_robots_volume_is_still_there(robot):
-    assert_stops(stays(visitor((3.1, -0.6)).move(SQUAT, 1.0), 9, robot=robot))
+    assert_stops(stays(visitor((3.1, -0.6)).move(SQUATTING, 1.0), 9, robot=robot))
 
 
 def test_someone_who_steps_just_out_of_view_is_still_there():
@@ -125,7 +124,7 @@ def test_dark_clothes_hide_nobody(fault):
 
 
 def test_someone_in_dark_clothes_is_conserved_too():
-    actor = visitor((3.9, 0.3)).move(SQUAT, 0.8)
+    actor = visitor((3.9, 0.3)).move(SQUATTING, 0.8)
     assert_stops(stays(actor, 9, room=arm_room(machine(1.4)), alter=dark(skin=True)))
 
 
@@ -176,7 +175,7 @@ def test_a_driver_that_cycles_old_images_is_noticed(buffers):
 def test_an_arm_alone_counts():
     at = (3.5, -1.6)
     outside = Actor(1, (3.4, -2.85), 90, Physique(), 2.0).wait(1)
-    outside.move(motions._trunk(10) | motions._arms(90, 0, 90, 0), 1.0)
+    outside.move(motions.trunk(10) | motions.arms(90, 0, 90, 0), 1.0)
     behind = Actor(1, (3.9, 0.3), -90, Physique()).wait(3).move({"right_arm": (90, 0, 90, 0)}, 1.0)
     for trial in (
         stays(outside, 5, room=arm_room(at=at), robot=arm(at)),
@@ -198,7 +197,7 @@ def test_nobody_is_missed_at_the_start(posture):
     assert not stays(later, 5, alter=off).run().scales[13:].any()
 
 
-@pytest.mark.parametrize(("height", "posture"), [(0.9, {}), (1.75, SQUAT), (0.8, CRAWL)])
+@pytest.mark.parametrize(("height", "posture"), [(0.9, {}), (1.75, SQUATTING), (0.8, CRAWLING)])
 def test_nobody_fades_into_the_background(height, posture):
     actor = (
         Actor(1, DOOR, -90, Physique(height=height), 2.0).begin(posture).move({"at": (3.5, 0.4)}, 3)
@@ -234,7 +233,7 @@ def test_a_cart_that_is_parked_out_of_reach_costs_none():
 
 def test_the_place_of_a_cart_that_was_confirmed_is_watched_again_when_it_has_gone():
     room = arm_room(movers=[moved(cart, (3.5, 0.9), (3.5, 5.0), (1, 3))])
-    crouched = Actor(1, (3.5, 0.9), body=Physique(height=1.2), enters=7.0).begin(SQUAT)
+    crouched = Actor(1, (3.5, 0.9), body=Physique(height=1.2), enters=7.0).begin(SQUATTING)
     result = assert_stops(stays(crouched, 9, room=room))
     assert result.scales[69] == 1, result
 
@@ -301,11 +300,13 @@ def test_a_slow_slump_latches_and_tying_shoes_does_not(color):
         need_pose_model()
     far = (6.3, -3.0)
     scene = {"room": arm_room(at=far), "robot": arm(far), "sensor": Sensor(320, 240, 10, color)}
-    slump = visitor((3.3, 0.8), start=(3.3, 2.2), enters=1).move(SQUAT, 2).move(motions._SUPINE, 2)
+    slump = (
+        visitor((3.3, 0.8), start=(3.3, 2.2), enters=1).move(SQUATTING, 2).move(motions.SUPINE, 2)
+    )
     result = stays(slump, 12, **scene).run()
     assert result.last.latched, result
-    shoes = visitor((3.3, 0.8), start=(3.3, 2.2), enters=1).move(motions._CROUCHED, 0.6)
-    result = stays(shoes.move(SQUAT | motions._trunk(75), 0.6), 8, **scene).run()
+    shoes = visitor((3.3, 0.8), start=(3.3, 2.2), enters=1).move(motions.CROUCHED, 0.6)
+    result = stays(shoes.move(SQUATTING | motions.trunk(75), 0.6), 8, **scene).run()
     assert result.last.state == State.RUN, result
 
 

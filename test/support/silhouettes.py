@@ -61,8 +61,8 @@ def rolled(quarters):
 
 def pose_of(view, quarters=0, origin_height=0.0):
     """A viewpoint's pose (4, 4) in the room, as tf gives it."""
-    pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = view.axes.T, view.origin - (0, 0, origin_height)
+    pose = view.optical_pose
+    pose[2, 3] -= origin_height
     return pose @ rolled(quarters).T
 
 

@@ -32,19 +32,15 @@ CAMERA_AHEAD = 0.35  # metres from the base's centre
 GRACE = 0.35  # seconds for which the robot may move while someone is within its stop distance
 FLESH = 0.1  # metres from a joint to the skin
 
-KNEEL = motions._trunk(10) | motions._legs(10, 6, -88, 0)
-SQUAT = motions._trunk(40, -10) | motions._arms(40, 12, 70, 0) | motions._legs(105, 14, -40, -2)
-CRAWL = motions._trunk(85, -30) | motions._arms(0, 8, 0, 0) | motions._legs(0, 6, -88, 0)
-ON_THE_FLOOR = motions._trunk(10) | motions._legs(90, 10, 90, 5)
 POSTURES = {
     "stand": {},
-    "kneel": KNEEL,
-    "squat": SQUAT,
-    "stoop": motions._STOOPED,
-    "crawl": CRAWL,
-    "sit": ON_THE_FLOOR,
-    "supine": motions._SUPINE,
-    "prone": motions._PRONE,
+    "kneel": motions.KNEELING,
+    "squat": motions.SQUATTING,
+    "stoop": motions.STOOPED,
+    "crawl": motions.CRAWLING,
+    "sit": motions.SEATED_ON_FLOOR,
+    "supine": motions.SUPINE,
+    "prone": motions.PRONE,
 }
 starter = cache(load_model)
 

@@ -2,16 +2,14 @@
 
 import pytest
 
-from har_nodes.simulation import motions
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.body import Physique
+from har_nodes.simulation.motions import CRAWLING, SQUATTING
 from har_nodes.simulation.room import Box, Room, Viewpoint, chair
 from har_nodes.simulation.scene import Scene
 from support.silhouettes import follow
 
 VIEW = Viewpoint(height=2.2, tilt=25)
-SQUAT = motions._trunk(40, -10) | motions._arms(40, 12, 70, 0) | motions._legs(105, 14, -40, -2)
-CRAWL = motions._trunk(85, -30) | motions._arms(0, 8, 0, 0) | motions._legs(0, 6, -88, 0)
 
 
 def stay(actors=(), thing=()):
@@ -23,11 +21,17 @@ def stay(actors=(), thing=()):
 
 @pytest.mark.parametrize(
     ("height", "posture", "facing"),
-    [(0.9, {}, -140), (0.9, SQUAT, 180), (1.75, SQUAT, -90), (1.75, CRAWL, 180), (1.1, CRAWL, -90)],
+    [
+        (0.9, {}, -140),
+        (0.9, SQUATTING, 180),
+        (1.75, SQUATTING, -90),
+        (1.75, CRAWLING, 180),
+        (1.1, CRAWLING, -90),
+    ],
 )
 def test_a_child_or_someone_crouched_or_crawling_never_fades(height, posture, facing):
     actor = Actor(1, (3.2, 0.3), facing, Physique(height=height), enters=2.2)
-    actor._poses[0] = actor._changed(posture)
+    actor.begin(posture)
     (before,), (after,) = stay([actor.until(14)])
     assert after.track == before.track
     assert after.mask.sum() > 0.85 * before.mask.sum()

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.accuracy_moving import HALL, PLACES, THINGS, Score, box, drive, posed, shots
-from benchmarks.accuracy_tracking import camera_pose
+from benchmarks.accuracy_moving import Score
+from benchmarks.hall_scenes import HALL, PLACES, THINGS, box, drive, posed, shots
 from har_nodes.recordings.bag_topics import BagTopics
 from har_nodes.recordings.rgbd_bags import read_rgbd
 from har_nodes.simulation.actor import Actor
@@ -29,7 +29,7 @@ def filmed(scene, rate=2.5):
 def follow(scene, rate=5):
     track = tracker(camera_motion="moving")
     return [
-        track(each.frame, pose=camera_pose(each.truth.viewpoint)) for each in filmed(scene, rate)
+        track(each.frame, pose=each.truth.viewpoint.optical_pose) for each in filmed(scene, rate)
     ]
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.accuracy_moving import box
+from benchmarks.hall_scenes import box
 from har_nodes.simulation.actor import Actor
 from har_nodes.simulation.body import Physique
 from har_nodes.simulation.camera import MOVER
