@@ -223,10 +223,7 @@ def read_robot(path: str | Path) -> Robot:
             raise InputError(f"{path}: unknown key '{key}': {suggest(str(key), known)}")
 
     def entries(key: str, kind: type[P]) -> tuple[P, ...]:
-        listed = content.pop(key, None) or []
-        if not isinstance(listed, list) or len(listed) > MAX_SHAPES:
-            raise InputError(f"{path}: {key} must be a list of at most {MAX_SHAPES} entries")
-        return tuple(kind.parse(each, f"{path}: {key} {n}") for n, each in enumerate(listed, 1))
+        return kind.parse_each(content.pop(key, None), f"{path}: {key}", MAX_SHAPES)
 
     volume, keep_out = entries("volume", Shape), entries("keep_out", Shape)
     cameras = entries("cameras", Mount)

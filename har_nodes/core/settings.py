@@ -108,3 +108,13 @@ class Settings:
             return cls(**values)
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
+
+    @classmethod
+    def parse_each(cls: type[S], listed: object, where: str, most: int) -> tuple[S, ...]:
+        """As `parse`, for a list of mappings. Errors name the entry by its number."""
+        listed = listed or []
+        if not isinstance(listed, list | tuple) or len(listed) > most:
+            raise InputError(
+                f"{where} must be a list of at most {most} entries, each as '- {{key: value, ...}}'"
+            )
+        return tuple(cls.parse(each, f"{where} {number}") for number, each in enumerate(listed, 1))

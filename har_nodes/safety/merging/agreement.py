@@ -21,6 +21,7 @@ _RANGE = 6.0  # metres within which depth is accurate enough
 _APART = 0.25  # metres between two cameras' places for one person
 _WALKS = 0.4  # m/s
 _WHOLE = 0.7  # the share of a body that must show
+_TOGETHER = 0.25  # seconds within which two cameras' sightings can be compared
 _HEAD = 0.3  # metres down from the highest point
 
 
@@ -63,16 +64,20 @@ class Agreement:
                 who: 1 if who in missing else _vote(who, seen, who.sightings.get(other))
                 for who, seen in people
             }
-            pair, total = (camera, other), sum(votes.values())
-            count = self._counts.get(pair, 0) + (total > 0) - (total < 0)
-            self._counts[pair] = min(max(count, 0), _LIMIT)
-            if count >= _LIMIT and pair not in self.conflicts:
-                self.conflicts[pair] = matcher.position(max(votes, key=votes.__getitem__))
-            elif count <= 0:
-                self.conflicts.pop(pair, None)
+            self._tally((camera, other), votes, matcher)
 
     def forget(self) -> None:
         self.conflicts, self._counts = {}, {}
+
+    def _tally(self, pair: tuple[str, str], votes: dict[Identity, int], matcher: Matcher) -> None:
+        """Each check counts one up or one down, as most of its votes say."""
+        total = sum(votes.values())
+        count = self._counts.get(pair, 0) + (total > 0) - (total < 0)
+        self._counts[pair] = min(max(count, 0), _LIMIT)
+        if count >= _LIMIT and pair not in self.conflicts:
+            self.conflicts[pair] = matcher.position(max(votes, key=votes.__getitem__))
+        elif count <= 0:
+            self.conflicts.pop(pair, None)
 
 
 def _in_air(surfaces: Array, view: View) -> list[bool]:
@@ -86,7 +91,7 @@ def _in_air(surfaces: Array, view: View) -> list[bool]:
 
 def _vote(who: Identity, one: Sighting, other: Sighting | None) -> int:
     """1 if two cameras put this person in different places, -1 if in the same, 0 if unclear."""
-    if other is None or other.share <= _WHOLE or abs(one.time - other.time) > 0.25:
+    if other is None or other.share <= _WHOLE or abs(one.time - other.time) > _TOGETHER:
         return 0
     walked = who.velocity * (one.time - other.time)
     apart = abs(one.place - other.place - walked)

@@ -13,11 +13,13 @@ _TOP_SPEED = 2.5  # m/s
 _SAME_TRACK = 2.5  # taken off the cost of the track that was this person in the frame before
 _BESIDE = 0.45  # metres between the centres of two people who stand shoulder to shoulder
 _SAME_HEIGHT = 0.06  # metres
+_UNPROVEN = 2.0  # added to the cost of someone who has no id yet
+_JUMP = 0.9  # metres by which a centre can shift at once, as more of a body comes into view
 
 
 @dataclass(slots=True, eq=False)
 class Identity:
-    place: complex
+    place: complex  # this, `level` and `top` are as in a `Sighting`
     level: float
     time: float  # of the latest sighting
     since: float
@@ -43,7 +45,7 @@ class Identity:
 
     def reach(self, time: float) -> float:
         """Metres from their last place within which they must be seen next."""
-        return 0.9 + _TOP_SPEED * abs(time - self.time)
+        return _JUMP + _TOP_SPEED * abs(time - self.time)
 
     def cost(self, sighting: Sighting) -> float:
         """Roughly the negative log-likelihood that `sighting` is of this person."""
@@ -53,13 +55,17 @@ class Identity:
         miss = abs(sighting.place - self.expected(sighting.time))
         if self.sightings and miss > _BESIDE + sighting.spread:
             return math.inf  # another camera sees this person, and not there
+        # Student's t, whose long tails forgive a sudden turn.
         cost = 4 * math.log1p(miss**2 / variance / 6) + math.log(variance / 0.02)
         taller = abs(sighting.top - self.top) / _SAME_HEIGHT
         cost += 0.5 if math.isnan(taller) else min(taller**2 / 2, 2.0) * sighting.share
         key = sighting.track.key
-        return cost - _SAME_TRACK * (self.keys.get(key[0]) == key) + 2.0 * (not self.id)
+        if self.keys.get(key[0]) == key:
+            cost -= _SAME_TRACK
+        return cost if self.id else cost + _UNPROVEN
 
     def follow(self, sighting: Sighting) -> None:
+        """The filter's update. A sighting that comes late does not turn its time back."""
         elapsed = max(sighting.time - self.time, 0.0)
         if elapsed > _COASTS:
             self.unbroken_since = sighting.time
@@ -78,6 +84,16 @@ class Identity:
         self.time += elapsed
         self.last, key = sighting.track, sighting.track.key
         self.sightings[key[0]], self.keys[key[0]] = sighting, key
+
+    def absorb(self, double: "Identity") -> None:
+        """Take over the sightings of someone who has turned out to be this person."""
+        for camera, sighting in double.sightings.items():
+            if camera in self.sightings:
+                self.parts.setdefault(camera, []).append(sighting.track)
+            else:
+                self.sightings[camera], self.keys[camera] = sighting, sighting.track.key
+        self.id = self.id or double.id
+        double.sightings = {}
 
     def _doubt_after(self, seconds: float) -> tuple[float, float, float]:
         place, both, velocity = self.doubt

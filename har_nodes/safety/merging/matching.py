@@ -19,7 +19,8 @@ _LASTS = 0.19  # seconds for which someone new must be seen before they get an i
 _REMEMBERED = 5.0  # seconds for which an id waits for someone who is out of sight
 _SAME_BODY = 0.35  # metres within which two tracks are taken for one body
 _LIMB = 0.7  # and within which a small one is taken for a limb
-_PERSON_SIZED = 0.4  # the tracker's confidence in what has at least a person's size
+_KNOWN_APART = 2.0  # seconds after which two who meet are only passing each other
+PERSON_SIZED = 0.4  # the tracker's confidence in what has at least a person's size
 
 
 class Matcher:
@@ -50,9 +51,7 @@ class Matcher:
         self._join_doubles(time)
         for each in self.everyone:
             if not each.id and _is_someone(each):
-                track = each.keys.get(camera, (camera, 0))[1] * self._lone_camera
-                unused = self._last_id < track < 2**31
-                each.id = self._last_id = track if unused else self._last_id + 1
+                each.id = self._new_id(each.keys.get(camera))
         kept = [each for each in self.everyone if _is_kept(each, time, hidden)]
         self.everyone = sorted(kept, key=lambda each: not each.sightings)[: 2 * MAX_PEOPLE]
         self.by_track = {each.last.key: each for each in self.everyone if each.last}
@@ -64,6 +63,11 @@ class Matcher:
 
     def velocity(self, identity: Identity) -> Array:
         return (identity.velocity.real, identity.velocity.imag, 0.0) @ self._axes
+
+    def _new_id(self, key: Key | None) -> int:
+        own = key[1] if key and self._lone_camera else 0
+        self._last_id = own if self._last_id < own < 2**31 else self._last_id + 1
+        return self._last_id
 
     def _level(self, track: Person) -> None:
         """Follow a change of the fixed frame, or of what is known about which way is up."""
@@ -92,7 +96,8 @@ class Matcher:
         return left
 
     def _start(self, camera: str, sighting: Sighting) -> None:
-        within = _SAME_BODY if sighting.share > 0.5 else _LIMB
+        """What fits nobody is a part of someone near it, or else someone new."""
+        within = _SAME_BODY if sighting.is_a_body else _LIMB
         seen = (each for each in self.everyone if each.sightings)
         nearest = min(seen, key=lambda each: abs(each.place - sighting.place), default=None)
         if nearest and abs(nearest.place - sighting.place) < within:
@@ -108,32 +113,28 @@ class Matcher:
         for older, newer in combinations(seen, 2):
             if abs(older.place - newer.place) > _LIMB or not (older.sightings and newer.sightings):
                 continue
-            both = older.sightings.keys() & newer.sightings.keys()
-            apart = any(min(older.sightings[c].share, newer.sightings[c].share) > 0.5 for c in both)
-            within = _SAME_BODY if newer.id or _share(newer) > 0.5 else _LIMB
-            # Two who have been known apart for a while are only passing each other.
-            if apart or (time - newer.since > 2.0 and both):
-                continue
-            if abs(older.expected(time) - newer.expected(time)) < within:
-                for camera, sighting in newer.sightings.items():
-                    if camera in both:
-                        older.parts.setdefault(camera, []).append(sighting.track)
-                    else:
-                        older.sightings[camera], older.keys[camera] = sighting, sighting.track.key
-                older.id = older.id or newer.id
-                newer.sightings = {}
+            if _are_one(older, newer, time):
+                older.absorb(newer)
                 self.everyone.remove(newer)
 
 
-def _share(identity: Identity) -> float:
-    return max(each.share for each in identity.sightings.values())
+def _are_one(older: Identity, newer: Identity, time: float) -> bool:
+    both = older.sightings.keys() & newer.sightings.keys()
+    if any(older.sightings[each].is_a_body and newer.sightings[each].is_a_body for each in both):
+        return False
+    if both and time - newer.since > _KNOWN_APART:
+        return False
+    is_a_body = newer.id or any(each.is_a_body for each in newer.sightings.values())
+    return abs(older.expected(time) - newer.expected(time)) < (_SAME_BODY if is_a_body else _LIMB)
 
 
 def _is_someone(identity: Identity) -> bool:
+    """Whether they get an id: at once if they are plainly a person or in danger, or else later."""
     tracks = [each.track for each in identity.sightings.values()]
     lasted = identity.time - identity.since >= _LASTS
-    sure = any(each.confidence > _PERSON_SIZED for each in tracks) and _share(identity) > 0.8
-    likely = lasted and any(each.confidence >= _PERSON_SIZED for each in tracks)
+    whole = any(each.share > 0.8 for each in identity.sightings.values())
+    sure = whole and any(each.confidence > PERSON_SIZED for each in tracks)
+    likely = lasted and any(each.confidence >= PERSON_SIZED for each in tracks)
     return sure or likely or any(each.danger for each in tracks)
 
 

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
+from har_nodes.core.frames import UNKNOWN
 from har_nodes.core.names import clean_name
 from har_nodes.core.safety_state import Cause
 from har_nodes.safety.limits import Limit
 from har_nodes.safety.merging.identity import Identity
+from har_nodes.safety.merging.matching import PERSON_SIZED
 from har_nodes.safety.person import Key, Person
 from har_nodes.safety.rules.rulebook import Rule
 from har_nodes.safety.rules.stillness import Stillness
@@ -65,11 +67,7 @@ class Enforcement:
                     if rule.until:
                         self._halts.setdefault((rule, who), _Halt(episode.text, now))
         self._episodes = {k: e for k, e in self._episodes.items() if now - e.last <= _LAPSE}
-        for (rule, who), halt in list(self._halts.items()):
-            if self._is_answered(rule, who, halt, now):
-                del self._halts[rule, who]
-                if (signal := self._episodes.get((rule, who))) and rule.until == rule.activity:
-                    signal.answered, signal.text = True, ""
+        self._end_answered_halts(now)
 
     def holding(self, then: str) -> Iterator[str]:
         """What sets off each rule with this consequence."""
@@ -110,11 +108,18 @@ class Enforcement:
         return bool(zone.contains(person.points, self._settings.hand_reach).any())
 
     def _is_still(self, person: Person) -> bool:
-        if person.hidden or not person.tracked or person.confidence < 0.4:
+        if person.hidden or not person.tracked or person.confidence < PERSON_SIZED:
             return False
         if person not in self._stillness:
             self._stillness[person] = Stillness(person)
         return self._stillness[person](person)
+
+    def _end_answered_halts(self, now: float) -> None:
+        for (rule, who), halt in list(self._halts.items()):
+            if self._is_answered(rule, who, halt, now):
+                del self._halts[rule, who]
+                if (signal := self._episodes.get((rule, who))) and rule.until == rule.activity:
+                    signal.answered, signal.text = True, ""
 
     def _is_answered(self, rule: Rule, who: Identity | Key, halt: _Halt, now: float) -> bool:
         """Whether they have paused, and then held the signal, with no camera saying otherwise."""
@@ -125,7 +130,7 @@ class Enforcement:
             paused = labels and not labels & {rule.activity, rule.until}
             halt.quiet_since = (halt.quiet_since or now) if paused else None
             return False
-        signals = labels - {"", "unknown"} == {rule.until}
+        signals = labels - {"", UNKNOWN} == {rule.until}
         halt.signal_since = (halt.signal_since or now) if signals else None
         return now - (halt.signal_since or now) >= max(_SIGNAL, rule.seconds)
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
 from har_nodes.core.errors import InputError, suggest
 from har_nodes.core.names import clean_name
@@ -13,7 +12,6 @@ from har_nodes.core.shapes import Shape
 from har_nodes.safety.separation import MIN_SCALE
 
 MAX_ENTRIES = 64  # of zones, and of rules
-S = TypeVar("S", bound=Settings)
 
 
 @dataclass(frozen=True)
@@ -74,13 +72,13 @@ class Rulebook:
     def of(cls, robot: Robot, where: str = "") -> "Rulebook":
         where = where or "the robot file"
         zones: dict[str, tuple[ZoneShape, ...]] = {}
-        for shape in _entries(robot.zones, ZoneShape, f"{where}: zones"):
+        for shape in ZoneShape.parse_each(robot.zones, f"{where}: zones", MAX_ENTRIES):
             first, *_ = zones[shape.name] = (*zones.get(shape.name, ()), shape)
             if (shape.guarded, shape.enabled) != (first.guarded, first.enabled):
                 raise InputError(
                     f"{where}: the shapes of zone '{shape.name}' differ in guarded or enabled"
                 )
-        rules = _entries(robot.rules, Rule, f"{where}: rules")
+        rules = Rule.parse_each(robot.rules, f"{where}: rules", MAX_ENTRIES)
         for index, rule in enumerate(rules):
             if rule.name in [each.name for each in rules[:index]]:
                 raise InputError(f"{where}: two rules have the name '{rule.name}'")
@@ -104,12 +102,3 @@ class Rulebook:
                         f"label '{label}': {suggest(label, known)}. A model of skeletons needs "
                         "a camera with a color_topic or a body_topic for its own labels"
                     )
-
-
-def _entries(listed: object, kind: type[S], where: str) -> tuple[S, ...]:
-    listed = listed or []
-    if not isinstance(listed, list | tuple) or len(listed) > MAX_ENTRIES:
-        raise InputError(
-            f"{where} must be a list of at most {MAX_ENTRIES} entries, each as '- {{name: ...}}'"
-        )
-    return tuple(kind.parse(each, f"{where} {number}") for number, each in enumerate(listed, 1))
