@@ -107,9 +107,13 @@ class CellChain:
         last, self._stamp = stamp if self._stamp is None else self._stamp, stamp
         gap, began = max(stamp - last, 0), self._elapsed
         self._elapsed += gap
-        if gap >= min(each.timeout for each in self.supervisor.sources.values()) * SECOND:
+        timeout = round(min(each.timeout for each in self.supervisor.sources.values()) * SECOND)
+        if gap >= timeout:
             step = round(PERIOD * SECOND)
-            for offset in range(step, min(gap, round(_LONGEST_GAP * SECOND)), step):
+            offsets = list(range(step, min(gap, round(_LONGEST_GAP * SECOND)), step))
+            if max(offsets, default=0) <= timeout < gap:  # live, a timer wakes the supervisor
+                offsets.append((timeout + gap) // 2)
+            for offset in offsets:
                 now = (began + offset) / SECOND
                 yield now, self.supervisor.decide(now, last + offset)
 

@@ -49,6 +49,7 @@ class EmptyView:
         # A reading is the empty cell's between the first two limits, and `behind`'s between these.
         self._near, self._far = _limits(depth, nearest)
         self._room_near, self._room_far = self._far.copy(), self._far.copy()
+        self._past_rim = _past_rim(depth * reliable, nearest)
 
     @classmethod
     def of(cls, frame_id: str, view: View, images: Sequence[Array]) -> "EmptyView":
@@ -63,19 +64,22 @@ class EmptyView:
         return cls(frame_id, view.camera, median, stack[0], usual > lasting, grow(robot, 1))
 
     def compare(self, depth: Array) -> tuple[Array, Array, Array]:
-        """Where an image is nearer than the cell, is farther than is known, and lacks a reading."""
+        """Where an image has a new surface, is farther than is known, and lacks a reading."""
         absent = depth == 0
         revealed = (depth > self._far) & ((depth < self._room_near) | (depth > self._room_far))
         # A hole runs on through the odd pixel at which no reading is expected.
         missing = absent & close(absent & self._expected, 3)
-        return ~absent & (depth < self._near), revealed, missing
+        behind_rim = (depth > self._past_rim) & (depth < _FARTHEST_IN_A_HOLE)
+        return (~absent & (depth < self._near)) | behind_rim, revealed, missing
 
     def is_new(self, points: Array) -> Array:
         """Which points (n, 3) in the camera's frame are not part of the empty cell."""
         pixels, inside = pixels_of(self.camera, points)
         limits = self._near, self._far, self._room_near, self._room_far
         (near, far, room_near, room_far), z = (each.take(pixels) for each in limits), points[:, 2]
-        return ~inside | (z < near) | ((z > far) & ((z < room_near) | (z > room_far)))
+        revealed = (z > far) & ((z < room_near) | (z > room_far))
+        behind_rim = (z > self._past_rim.take(pixels)) & (z < _FARTHEST_IN_A_HOLE)
+        return ~inside | (z < near) | revealed | behind_rim
 
     def learn(self, pixels: Array, depth: Array) -> None:
         """Take these readings as the room behind whatever stood there."""
@@ -115,3 +119,9 @@ def _limits(depth: Array, nearest: Array) -> tuple[Array, Array]:
     in_holes = np.minimum(cv2.erode(beside, _AROUND, iterations=3), np.float32(_FARTHEST_IN_A_HOLE))
     farthest = cv2.dilate(np.where(known, depth, np.float32(FAR)), _AROUND)
     return np.where(known, near, in_holes), farthest + 2.5 * tolerance(farthest) + np.float32(0.05)
+
+
+def _past_rim(steady: Array, nearest: Array) -> Array:
+    """In a hole, the depth past which a reading is not its rim's, as of a head behind it."""
+    rim = cv2.dilate(steady, _AROUND, iterations=6)
+    return np.where((nearest == FAR) & (rim > 0), rim + 1.3 * tolerance(rim), np.float32(FAR))

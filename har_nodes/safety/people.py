@@ -183,12 +183,17 @@ class People:
         # A base sees a new scene in every frame, so a scrap at the image's edge proves little.
         scrap = self._moving and ended.seen - ended.since < _SCRAP
         scrap = scrap and ended.confidence < _DOUBTFUL and not ended.danger
-        if (scrap or not ended.credible) and not claim:
-            return True
         # A track that is much farther from the robot cannot stand in for this one.
         farthest = ended.separation + _FARTHER
         twins = (each for each in self._twins(ended, _APART) if not each.separation > farthest)
-        if twin := next(twins, None):
+        twin = next(twins, None)
+        if twin and twin.claim and not claim and ended.since < twin.since:
+            # The twin is this person, who is not the hidden one if they came in separately.
+            came_separately = ended.whole or ended.since > twin.claim.seen
+            twin.claim = None if came_separately else twin.claim
+        if (scrap or not ended.credible) and not claim:
+            return True
+        if twin:
             twin.continue_from(ended)
             self._note_released(ended.key, twin)
             for each in everyone:
@@ -196,9 +201,6 @@ class People:
                     each.others.add(twin.key)
             if claim and twin.since >= ended.since:
                 twin.claim = twin.claim or claim
-            elif (ended.whole or ended.travel > 0.4) and not claim and ended.since < twin.since:
-                twin.claim = None  # it is this person, so it cannot be a hidden one too
-                twin.start = ended.start
             return True
         if claim:  # only a glimpse of someone who is hidden
             claim.continue_from(ended)

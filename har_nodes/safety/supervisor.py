@@ -92,7 +92,7 @@ class Supervisor:
         self.latch = self.latch or next(chain(lasting, rules.holding("latch")), "")
         self._watching_since = None if faults else self._watching_since or now
         ages = {each.camera: each.age for each in self.sources.values() if each.kind == DEPTH}
-        self._limits.timeout = max(map(self._timeout_of, self.cameras))
+        self._limits.timeout = self.timeout
         limits = [*self._limits.all(ages), *rules.limits()]
         # Far things that nobody is tracked in would only clutter the reason.
         telling = [each for each in limits if each.scale < 1 or each.cause == Cause.PERSON]
@@ -138,6 +138,12 @@ class Supervisor:
             cause,
             tuple(rules.holding("alert")),
         )
+
+    @property
+    def timeout(self) -> float:
+        """The most seconds for which the loss of a camera can go unnoticed."""
+        depth = (self.sources.get(name + SILHOUETTES) for name in self.cameras)
+        return max(source.timeout if source else self._settings.timeout for source in depth)
 
     @property
     def empty_views(self) -> "dict[str, EmptyView]":
@@ -209,11 +215,6 @@ class Supervisor:
         """Why the latest frames of this camera could not be used, if they could not."""
         own = (each for each in self.sources.values() if each.camera.strip("/") == camera)
         return next((each.fault for each in own if each.fault), "")
-
-    def _timeout_of(self, camera: str) -> float:
-        """The seconds after which the loss of this camera stops the robot."""
-        source = self.sources.get(camera + SILHOUETTES)
-        return source.timeout if source else self._settings.timeout
 
     def _stops(self, dangers: list[str], faults: list[str], now: float) -> Iterator[Limit]:
         """Every reason to stop, however far off people are. The first is the one that is told."""

@@ -93,6 +93,7 @@ class Surroundings:
             region.measure(volume, zones)
         for person in self.people.seen.values():
             if person.key[0] == camera.name and PATCHES in person.parts:
+                person.age = source.age
                 self._measure(person, person.points, volume, zones)
         for person in self.people.hidden:
             if person.hiding_place:

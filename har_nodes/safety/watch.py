@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from har_nodes.core.frames import Array, DepthSample
+from har_nodes.core.limits import MAX_RANGE
 from har_nodes.core.shapes import Volume
 from har_nodes.core.transforms import move
 from har_nodes.safety.labels import Labels
@@ -146,7 +147,8 @@ class CameraWatch:
             points = region.points
             if guessed and view.empty is not None:  # it stands where it meets the room
                 own, room = view.depth.take(pixels), view.empty.take(pixels)
-                depth = np.median(own[own > 0]) if own.any() else room[room > 0].min()
+                nearest = room.min(where=room > 0, initial=MAX_RANGE)
+                depth = np.median(own[own > 0]) if own.any() else nearest
                 points = move(view.pose, view.points(thin(pixels, 100), float(depth)))
                 guessed = np.count_nonzero(own) < _FEW_READINGS
             # From a base, a hole is placed by its foot, unless it may be on the lens.

@@ -172,6 +172,11 @@ def test_a_driver_that_cycles_old_images_is_noticed(buffers):
     assert "frozen" in assert_stops(stays(visitor(enters=2.5), 5, alter=cycle)).last.reason
 
 
+def test_a_head_alone_above_a_machine_counts_with_no_reading_behind_it():
+    room = arm_room(Box((3.5, 1.7, 0.8), (0.6, 3.6, 1.6), GREY), **HALL)
+    assert_stops(stays(visitor((4.2, 0.3), start=(4.2, 3.4)), 6, room=room))
+
+
 def test_an_arm_alone_counts():
     at = (3.5, -1.6)
     outside = Actor(1, (3.4, -2.85), 90, Physique(), 2.0).wait(1)
@@ -351,6 +356,32 @@ def test_someone_who_comes_close_to_a_base_is_still_there(route):
     assert_stops(base([actor], 9, drive(0)))
 
 
+def test_a_base_stops_for_dark_clothes_behind_a_pallet():
+    room = Room((-2, -5, 0), (5.8, 5, 3), furniture=(Box((4.3, 1, 0.5), (0.8, 1, 1), GREY),))
+    assert_stops(base([Actor(1, (5, 0.9), 180)], room=room, alter=dark()))
+
+
+def wire_fence():
+    posts = [Box((x, 1.1, 1), (0.05, 0.05, 2), GREY) for x in np.arange(2, 9, 1.5)]
+    upright = [Box((x, 1.1, 1.05), (0.006, 0.006, 1.8), GREY) for x in np.arange(2, 8, 0.1)]
+    level = [Box((5, 1.1, z), (6, 0.006, 0.006), GREY) for z in np.arange(0.2, 2, 0.1)]
+    return *posts, *upright, *level
+
+
+def open_racks():
+    parts = [((x, y, 1.1), (0.06, 0.06, 2.2)) for x in (-0.6, 0.6) for y in (-0.25, 0.25)]
+    parts += [((0, 0, z), (1.2, 0.5, 0.04)) for z in (0.15, 0.7, 1.25, 1.8)]
+    parts += [((x, 0, z), (0.35, 0.35, 0.3)) for x, z in ((-0.3, 0.32), (0.25, 0.87))]
+    places = [(x, y, 0) for x in np.arange(2, 8, 1.3) for y in (-1, 1)]
+    return tuple(Box(tuple(np.add(at, to)), size, GREY) for to in places for at, size in parts)
+
+
+@pytest.mark.parametrize(("things", "seconds"), [(wire_fence, 10), (open_racks, 5)])
+def test_a_base_drives_past_things_that_give_scattered_readings(things, seconds):
+    result = base([], seconds, room=Room(furniture=things(), **HALL)).run()
+    assert result.speeds()[0] > 0.95, result
+
+
 def test_someone_before_the_lens_of_a_base_from_the_start_holds_it():
     assert not base([Actor(1, (0.45, 0.3), body=Physique())], 3, drive(0)).run().scales.any()
 
@@ -381,6 +412,7 @@ HARD_CELLS = {
     100794: "dark clothes, and then inside the reach",
     100857: "a head alone, above a machine and before no reading",
     100898: "a passer-by follows someone of unknown height behind a machine",
+    110648: "a passer-by shows as a patch at first, and then as a track",
     200503: "a base, and a child who returns no depth at all",
     200541: "a glimpse of dark clothes that return a few readings",
     200923: "a base, and dark clothes before no reading",

@@ -8,7 +8,9 @@ from har_nodes.core.safety_state import Cause, State
 from har_nodes.safety.settings import SafetySettings
 from har_nodes.safety.sources import Cadence, Source
 from har_nodes.safety.supervisor import Supervisor
+from har_nodes.simulation.camera import Sensor
 from support.safety import CAMERA, EPOCH, ROBOT, depth_inputs
+from support.trials import Trial
 
 
 def watched_for(seconds, rate, **settings):
@@ -69,3 +71,12 @@ def test_stages_that_slow_down_in_a_crowd_keep_the_whole_timeout(topic):
         stamp = EPOCH + index * SECOND // 30
         source.check_stamp(stamp, index / 30, stamp)
     assert source.timeout == 0.25
+
+
+@pytest.mark.parametrize(("lost", "stops"), [(2, False), (3, True)])
+def test_a_replay_stops_for_the_same_short_gap_as_the_live_supervisor(lost, stops):
+    def lose(shot, camera):
+        return None if 0 < round(shot.truth.time * 30) - 312 <= lost else shot.frame
+
+    result = Trial([], 10.8, sensor=Sensor(160, 120, 30, color=False), alter=lose).run()
+    assert (result.last.state == State.STOP) == stops, result

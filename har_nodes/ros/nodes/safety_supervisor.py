@@ -249,7 +249,7 @@ class SafetySupervisor(HarNode):
             reason=sent.reason,
             zones_off=" ".join(name for name, on in zones.items() if not on),
             lost_people=len(people.hidden),
-            timeout=f"{min(each.timeout for each in self._supervisor.sources.values()):.2f}",
+            timeout=f"{self._supervisor.timeout:.2f}",
         )
 
 
