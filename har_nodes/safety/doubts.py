@@ -17,7 +17,7 @@ from har_nodes.safety.view import TOO_NEAR, View
 
 _RANGE = 5.0  # metres within which the floor must give readings
 _HOLE, _LEGS = 0.03, 0.01  # m² of missing readings that could be a person, and their legs
-_TRUNK = 0.04  # m² of a body whose feet do not show
+_TRUNK = 0.1  # m² of a body whose feet do not show
 _WIDEST = 1.5  # metres; a wider hole is no person standing there, but something nearer the lens
 _MOSTLY_LOST = 38  # per cent of the readings around a pixel that lack, if it is part of a hole
 _SPECKLED_LOST = 0.33  # share of the readings that a surface with scattered ones lacks, at least
@@ -92,7 +92,8 @@ def _holes_behind_things(view: View, lost: Array, raised: Array) -> Iterator[Reg
             continue
         depth = float(np.median(view.depth.take(below, mode="clip")))
         wide, tall = np.ptp([columns, rows], axis=1) * depth / view.camera.fx
-        if wide > _WIDEST or tall < _BODY or view.area(len(pixels), depth) < _TRUNK:
+        # A black screen on a desk is wider than it is tall.
+        if tall < max(_BODY, 0.9 * wide) or view.area(len(pixels), depth) < _TRUNK:
             continue
         around = (pixels - _BESIDE, pixels + _BESIDE, pixels - _BESIDE * width)
         sides = (side[~lost.take(side)] for side in around)
