@@ -129,10 +129,12 @@ class Cell:
             for due in np.arange(index / count / RATE, seconds, (1 + 0.001 * index) / RATE)
         )
         for due, name in shots:
+            self.ros.executor.spin_once(timeout_sec=0)  # even when late, or a stop would be missed
             spin_until(self.ros, began + due)
             stamps.append(time.time_ns())
             send(name, busy, int((start + due) * RATE + 1e-6), stamps[-1])
-        self.ros.executor.spin_once(timeout_sec=0)  # in case this process has had no time for it
+        for process in self.processes.values():
+            assert process.poll() is None, process.output
         return stamps
 
     def _hear(self, message: Any) -> None:
@@ -187,7 +189,7 @@ def remote_cameras(film: Film, seconds: float) -> list[list[object]]:
     """The supervisor alone, sent results that were worked out before."""
     results, rows = _results(film, WARM_UP + seconds), []
     channels = {each.topic: each for each in (SILHOUETTES, RAW_SKELETONS, DEPTH_SAMPLE, ACTIVITIES)}
-    for cameras in (2, 4, 6, 8):
+    for cameras in range(2, len(film.views) + 1, 2):
         with _cell(film.of_the_first(cameras)) as cell:
             publishers = {
                 f"{name}/{topic}": cell.ros.node.create_publisher(
