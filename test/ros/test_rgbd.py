@@ -1,5 +1,6 @@
-"""RGB-D frames from the bridge to a node in another process."""
+"""RGB-D frames from the bridge to other nodes."""
 
+import signal
 import sys
 
 import pytest
@@ -38,3 +39,14 @@ def test_frames_arrive_whole_and_the_last_is_not_held_back_for_its_colour(ros, p
     camera.alter = lambda topic, message: None if "color" in topic else message
     camera.tick()
     ros.wait(lambda: f"{camera.stamps[-1]} 212 " in listener.output)
+
+
+def test_in_one_process_the_bridge_skips_to_the_newest_image_after_a_stall(ros):
+    run = ros.run("har", "run", "--camera", "orbbec", "--no-pose", "--no-supervisor")
+    camera = Live(ros, DRIVERS["orbbec"])
+    ros.wait(lambda: int(ros.status("kinect_bridge").get("frames", 0)))
+    run.send_signal(signal.SIGSTOP)
+    before, sent = int(ros.status("kinect_bridge")["dropped"]), len(camera.stamps)
+    ros.wait(lambda: len(camera.stamps) > sent + 6)
+    run.send_signal(signal.SIGCONT)
+    ros.wait(lambda: int(ros.status("kinect_bridge")["dropped"]) > before)

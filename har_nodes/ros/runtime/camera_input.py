@@ -93,7 +93,7 @@ def transport(node: Node, role: str, topic: str, small: bool = False) -> tuple[s
 class CameraInput:
     """Feeds an assembler from its topics, calls `callback` with each frame and reports faults.
 
-    With `newest`, a depth image that a newer one has overtaken is skipped. `observe` sees each
+    With `newest`, an image that a newer one has overtaken is skipped. `observe` sees each
     depth message before it is decoded. Nothing is fetched while `wanted()` is false.
 
     If a best-effort driver's images are lost, their compressed topic is taken instead.
@@ -152,7 +152,7 @@ class CameraInput:
                 self._losses[role] = FrameLoss()
             take = partial(self._take, role)
             feed = Feed(self._node, kind, topic, take, self._reliability, self._wanted)
-            feed.newest = self._newest and role == DEPTH
+            feed.newest = self._newest and role in (DEPTH, COLOR)
             self.feeds[role] = feed
         if COLOR in self.feeds:
             offered = self._node.count_publishers(self.feeds[COLOR].topic)
@@ -169,7 +169,7 @@ class CameraInput:
 
     def _take(self, role: str, message: Any, dropped: int) -> None:
         self.heard[role] = time.monotonic()
-        self._node.health.dropped += dropped
+        self._node.health.dropped += dropped if role == DEPTH else 0
         if role in _IMAGES_OF:
             self._losses[_IMAGES_OF[role]].add_info(decode_time(message.header.stamp))
         else:

@@ -1,5 +1,6 @@
 """A process that runs one node or several, and ends cleanly."""
 
+import inspect
 import signal
 import sys
 import threading
@@ -101,6 +102,11 @@ class Host:
             endings.append(signal.SIGHUP)
         for number in endings:
             signal.signal(number, lambda *_: self.finish())
+        for node in self.nodes:
+            node.attach()
+        # rclpy has `inspect` find each log line's caller, and its first search reads the path of
+        # every module. In the middle of a run, that pause could stop the robot.
+        inspect.getframeinfo(sys._getframe())
         for node in self.nodes:
             node.connect()
             self.executor.add_node(node)

@@ -117,11 +117,14 @@ class HarNode(Node):
         """Count the frames that `handle_frame` gets under this name, and warn if they stop."""
         self._heard[name] = time.monotonic()
 
+    def attach(self) -> None:
+        """Listen to what this process makes. The host calls this once all nodes have advertised."""
+        self._listeners = [each for each in self._listeners if not self.host.attach(*each[:2])]
+
     def connect(self) -> None:
-        """Begin to listen. The host calls this once all of its nodes have advertised."""
-        for name, handle, subscribe in self._listeners:
-            if not self.host.attach(name, handle):
-                subscribe(handle)
+        """Listen to other processes. By now each output knows whether it is heard in this one."""
+        for _, handle, subscribe in self._listeners:
+            subscribe(handle)
 
     def guard(self, key: str, function: Callable[[Any], object], argument: Any) -> bool:
         """Call `function(argument)`; if it fails, report why under `key` and return False."""

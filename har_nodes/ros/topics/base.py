@@ -1,5 +1,6 @@
 """What a `Channel` is, those of the skeleton chain, and how an rclpy message is made."""
 
+import re
 from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -71,9 +72,10 @@ def message_type(name: str) -> Any:
 @cache
 def _number_lists(name: str) -> list[tuple[str, str]]:
     """The fields of that type that are lists of numbers, each with its `array` type code."""
-    kinds = {f"sequence<{kind}>": code for kind, code in _TYPECODES.items()}
-    fields = message_type(name).get_fields_and_field_types()
-    return [(field, kinds[kind]) for field, kind in fields.items() if kind in kinds]
+    """The fields that are sequences of numbers, bounded or not, each with its `array` type code."""
+    fields = message_type(name).get_fields_and_field_types().items()
+    found = ((field, re.fullmatch(r"sequence<(\w+)(, \d+)?>", kind)) for field, kind in fields)
+    return [(field, _TYPECODES[m[1]]) for field, m in found if m and m[1] in _TYPECODES]
 
 
 def new(name: str, /, **fields: Any) -> Any:
