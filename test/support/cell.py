@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import warnings
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -86,6 +87,13 @@ class Cell:
         for name in self.nodes:
             with self._kill(name):
                 pass
+
+    def respawn_hung_nodes(self):
+        """As `respawn:=true` does, since Fast DDS can hang a node whose peer is killed."""
+        for name, node in self.nodes.items():
+            if name != SUPERVISOR and node.poll() == -signal.SIGPROF:
+                warnings.warn(f"{name} hung, and is started again:\n{node.output}", stacklevel=1)
+                self.nodes[name] = self.ros.run(*self._commands[name])
 
     @contextmanager
     def _break_camera(self, fault):
