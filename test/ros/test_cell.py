@@ -17,6 +17,7 @@ from tf2_msgs.msg import TFMessage
 from har_nodes.camera.assembler import encode_image, encode_info
 from har_nodes.core.joints import Joint
 from har_nodes.core.transforms import Transforms
+from har_nodes.ros.launch.plan import Pipeline, live
 from har_nodes.ros.topics.base import ACTIVITIES, RAW_SKELETONS, message_type, new
 from har_nodes.ros.topics.people import PEOPLE
 from har_nodes.ros.topics.point_cloud import PEOPLE_CLOUD
@@ -163,3 +164,19 @@ def test_zones_are_switched_and_people_reach_ros4hri_and_nav2(ros, tmp_path):
 
     assert ros.call(SetBool, "safety/zones/door", SetBool.Request(data=False)).success
     ros.wait(lambda: states[-1].state == SafetyState.RUN)
+
+
+@pytest.mark.parametrize(
+    ("cameras", "pose", "choice", "left_out"),
+    [(2, True, "auto", 0), (3, True, "auto", 3), (3, False, "auto", 0), (3, True, "always", 0)],
+)
+def test_a_large_cell_has_skin_joints_only_for_a_purpose(tmp_path, cameras, pose, choice, left_out):
+    mounts = [
+        CELL["cameras"][0]
+        | {"name": n, "camera": n, "depth_topic": f"/{n}/depth", "color_topic": f"/{n}/color"}
+        for n in "abc"[:cameras]
+    ]
+    robot, parameters = write_robot(tmp_path, **CELL | {"cameras": mounts}), tmp_path / "p.yaml"
+    parameters.write_text(f"/**/silhouette_tracker: {{ros__parameters: {{skin_joints: {choice}}}}}")
+    nodes = live(Pipeline(robot_file=str(robot), params_file=str(parameters), pose=pose))
+    assert [node.parameters.get("skin_joints") for node in nodes].count("never") == left_out
