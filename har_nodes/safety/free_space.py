@@ -142,8 +142,7 @@ class FreeSpace:
         """
         surface, revealed, missing = empty.compare(view.depth)
         if np.count_nonzero(revealed) >= 4:
-            surface |= revealed
-            surface.ravel()[learn_revealed(view, empty, revealed)] = False
+            surface.ravel()[learn_revealed(view, empty, revealed)] = True
         differs = surface | missing
         if found := patches(differs, _SMALLEST):
             candidates = np.concatenate(found)
@@ -160,6 +159,9 @@ class FreeSpace:
         if before is None:  # with no image to go by, a patch must be taken at its word
             before = differs
         nearby = grow(before, _DRIFT) if found else before
+        if counted is not None and view.previous is not None:
+            # Readings that drop out where someone stood a moment ago are not that person.
+            counted = counted & ((view.depth > 0) | (view.previous == 0))
         self._faint.begin_image(view.time)
         for pixels in found:
             depth = view.depth.take(pixels)
@@ -171,7 +173,7 @@ class FreeSpace:
                 or areas[known & again].sum() > _HAND
                 or (areas[known].sum() > _TORSO and len(pixels) > _HOLE)
                 or areas[again].sum() > 2 * _TORSO  # black surfaces give a reading now and then
-                or np.count_nonzero(again & (depth == 0)) > _HOLE
+                or (np.count_nonzero(again & (depth == 0)) > _HOLE and _was_large(pixels, before))
                 or (counted is not None and np.count_nonzero(counted.take(pixels)) > _STILL_THERE)
                 or self._moves(view, pixels, depth, areas.sum())
             ):
@@ -210,3 +212,10 @@ class FreeSpace:
             unseen = unseen[~other.clears(unseen)] if len(unseen) else unseen
         kind = Kind.NO_DEPTH if dark else Kind.LENS if front < TOO_NEAR else Kind.SHADOW
         yield Region(kind, unseen, pixels)
+
+
+def _was_large(pixels: Array, before: Array) -> bool:
+    """Whether the image before had more than a speck of noise around these pixels."""
+    around = np.zeros_like(before)
+    around.ravel()[pixels] = True
+    return bool(np.count_nonzero(grow(around, _DRIFT) & before) >= _FAINT_HOLE)

@@ -60,6 +60,7 @@ class Person:
     seen: float = 0.0  # when last measured
     age: float = 0.0  # of that measurement when it came, in seconds
     trail: deque[tuple[float, Array]] = field(default_factory=deque)  # recent times and centres
+    earlier_heading: Array | None = None  # of the track that this one has just carried on
     start: Array | None = None  # their centre when first seen
     hands: tuple[float, Array] | None = None  # when both were last measured, and where
     confidence: float = 0.0  # that this is a person, and not a thing
@@ -117,6 +118,8 @@ class Person:
     @property
     def heading(self) -> Array:
         """The direction (3,) of their last second's walk along the floor; zero if they stood."""
+        if self.earlier_heading is not None and self.seen - self.since < _TRAIL / 2:
+            return self.earlier_heading  # the last scrap that shows of someone has no way yet
         step = self.centre - self.trail[0][1]
         step = step - (step @ self.up) * self.up
         length = float(np.linalg.norm(step))
@@ -196,6 +199,8 @@ class Person:
         self.others |= earlier.others - {self.key}
         self.heights = self.heights if len(self.heights) > len(earlier.heights) else earlier.heights
         self.credible |= earlier.credible
+        if self.seen - earlier.seen < _TRAIL / 2 and earlier.since < self.since:
+            self.earlier_heading = earlier.heading
         self.lay_at = self.lay_at or earlier.lay_at
         if earlier.danger and not self.danger:
             self.danger, self.carried_over = earlier.danger, True

@@ -18,7 +18,7 @@ _MOST_SURFACES = 16  # in one image, which bounds the time
 
 
 def learn_revealed(view: View, empty: EmptyView, revealed: Array) -> Array:
-    """Add to the empty cell those of the `revealed` pixels that cannot be a person, and give them.
+    """Add the `revealed` pixels that cannot be a person to the empty cell, and give the rest.
 
     Those are the floor, flat surfaces that continue a known wall, and whatever the robot hid,
     since its links hide too little of anyone. The rest counts until the cell is confirmed again.
@@ -34,10 +34,10 @@ def learn_revealed(view: View, empty: EmptyView, revealed: Array) -> Array:
         room |= height < _FLOOR + tolerance(depth) / 2
     empty.learn(pixels[room], depth[room])
     if len(rest := pixels[~room]) < _SMALLEST:
-        return pixels[room]
-    walls = rest[_on_walls(view, empty, rest)]
-    empty.learn(walls, view.depth.take(walls))
-    return np.concatenate([pixels[room], walls])
+        return rest
+    walls = _on_walls(view, empty, rest)
+    empty.learn(rest[walls], view.depth.take(rest[walls]))
+    return rest[~walls]
 
 
 def _on_walls(view: View, empty: EmptyView, pixels: Array) -> Array:
