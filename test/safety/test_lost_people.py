@@ -8,6 +8,7 @@ import pytest
 from har_nodes.core.safety_state import State
 from har_nodes.core.shapes import Shape
 from har_nodes.core.transforms import from_rpy
+from har_nodes.safety.person import Detection, Person
 from support.safety import CAMERA, FAR, ROBOT, WALL, Bench, body
 
 PLACE = 1.7  # full speed while the hands are measured, and a stop once they are not
@@ -72,3 +73,14 @@ def test_memory_is_bounded_and_keeps_the_nearest():
         bench.see({track: body(5 + track // 10 * 1.5, x=track % 10 * 1.5)}, seconds=0)
     assert len(bench.supervisor.people.hidden) == 64
     assert bench.state.separation == pytest.approx(PLACE)
+
+
+def test_the_last_scrap_that_shows_of_a_walker_keeps_their_heading():
+    up = np.array([0.0, 0.0, 1.0])
+    walker, scrap = Person(("", 1), 0.0, "world", up), Person(("", -1), 1.0, "world", up)
+    for time in np.arange(0, 1, 0.1):
+        walker.measure("silhouettes", Detection(1, np.array([[time, 0, 1]]), None), time)
+    scrap.measure("patches", Detection(-1, np.array([[1.0, 0, 1.6]]), None), 1.0)
+    assert not scrap.heading.any()
+    scrap.continue_from(walker)
+    assert scrap.heading.tolist() == [1, 0, 0]

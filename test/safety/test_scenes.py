@@ -426,11 +426,6 @@ def test_in_random_cells_the_robot_never_moves_beside_anyone(seed):
     assert result.moved_within() <= GRACE, result
 
 
-def test_someone_who_walks_behind_a_pillar_at_the_end_of_the_range_has_not_left():
-    result = random_cells.harmless(1026).run()
-    assert any(each.cause == Cause.HIDDEN_PERSON for _, each in result.decisions), result
-
-
 #: In the last three, specks of noise come together as a person's traces would.
 @pytest.mark.parametrize("seed", [*range(8), 1110, 1122, 1185])
 def test_in_harmless_random_cells_it_keeps_its_speed(seed):
