@@ -90,7 +90,7 @@ class Volume:
         outside = np.abs(self._local(points.reshape(-1, 3), 1.0))
         outside -= self.sizes[:, :, None] / 2
         np.square(np.maximum(outside, 0, out=outside), out=outside)
-        gaps = np.sqrt(outside.sum(axis=1)) - self.radii[:, None]
+        gaps = np.sqrt(outside[:, 0] + outside[:, 1] + outside[:, 2]) - self.radii[:, None]
         return np.maximum(gaps.min(axis=0, initial=np.inf), 0).reshape(points.shape[:-1])
 
     def contains(self, points: Array, margin: float = 0.0) -> Array:

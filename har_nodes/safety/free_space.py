@@ -114,7 +114,8 @@ class FreeSpace:
         regions: list[Region] = []
         for pixels in self._patches(view, self.empty, counted):
             self.changed.ravel()[pixels] = True
-            regions += self._regions(pixels, view, self.empty, others)
+            regions += self._regions(pixels, view, self.empty)
+        _leave_out_what_others_see([each for each in regions if each.kind != Kind.SURFACE], others)
         return regions
 
     def _still_holds(self, frame_id: str, view: View, empty: EmptyView) -> bool:
@@ -190,9 +191,7 @@ class FreeSpace:
         x, y, z = view.points(pixels, distance).mean(axis=0).tolist()
         return self._faint.counts((x, y, z), images)
 
-    def _regions(
-        self, pixels: Array, view: View, empty: EmptyView, others: Sequence[View]
-    ) -> Iterator[Region]:
+    def _regions(self, pixels: Array, view: View, empty: EmptyView) -> Iterator[Region]:
         """A patch's surface, if it has one, and the space that it hides."""
         assert self._voxels
         depth = view.depth.take(pixels)
@@ -208,10 +207,20 @@ class FreeSpace:
         front = 0.0 if len(readings) < _NO_READINGS * len(pixels) else readings[len(readings) // 2]
         near = np.where(measured, depth, front)
         unseen = self._voxels.between(pixels, near, far - tolerance(far))
-        for other in others:
-            unseen = unseen[~other.clears(unseen)] if len(unseen) else unseen
         kind = Kind.NO_DEPTH if dark else Kind.LENS if front < TOO_NEAR else Kind.SHADOW
         yield Region(kind, unseen, pixels)
+
+
+def _leave_out_what_others_see(regions: Sequence[Region], others: Sequence[View]) -> None:
+    if not (regions and others):
+        return
+    axes = np.concatenate([each.points.T for each in regions], axis=1)
+    owners = np.arange(len(regions)).repeat([len(each.points) for each in regions])
+    for other in others:
+        unseen = ~other.clears(axes.T)
+        axes, owners = axes.compress(unseen, axis=1), owners[unseen]
+    for index, region in enumerate(regions):
+        region.points = axes.compress(owners == index, axis=1).T
 
 
 def _was_large(pixels: Array, before: Array) -> bool:

@@ -1,8 +1,9 @@
 """How fast each person, hiding place and region that is not free lets the robot go, and why."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 from har_nodes.core.frames import Danger
 from har_nodes.core.robot import Robot
@@ -15,13 +16,16 @@ from har_nodes.safety.settings import SafetySettings
 from har_nodes.safety.surroundings import Surroundings
 
 
-@dataclass(frozen=True, slots=True)
-class Limit:
+class Limit(NamedTuple):
     scale: float  # the share of top speed that it allows
     cause: Cause
-    reason: str
+    words: str | Callable[[], str]  # of dozens of limits, only the tightest is put into words
     separation: float = math.inf  # of a person, or of what may be one
     protection: Protection | None = None
+
+    @property
+    def reason(self) -> str:
+        return self.words if isinstance(self.words, str) else self.words()
 
     @property
     def rank(self) -> tuple[float, bool, bool, float]:
@@ -72,55 +76,63 @@ class Limits:
         return bool(camera) and len(self._world.cameras) > 1
 
     def _of_person(self, person: Person) -> Limit:
-        name, activity = self.name(person.key), person.activity
-        caution = activity is not None and activity.danger > Danger.SAFE
+        caution = person.activity is not None and person.activity.danger > Danger.SAFE
         protection = self.protection(person.age, person.hands_age, caution)
-        place = "in a keep-out zone" if person.in_keep_out else distance(person.separation)
-        if person.hidden:
-            reason = f"{name} went out of sight, and may still be {place}"
-        elif self._unset:
-            reason = f"{name} is in view"
-        else:
-            doing = f" ({activity.label}: caution)" if activity and caution else ""
-            reason = f"{name}{doing} is {place}"
         cause = Cause.HIDDEN_PERSON if person.hidden else Cause.PERSON
+        reason = partial(self._describe_person, person, caution)
         return self._limit(protection, person, cause, reason, person.separation)
+
+    def _describe_person(self, person: Person, caution: bool) -> str:
+        name, activity = self.name(person.key), person.activity
+        if person.hidden:
+            return f"{name} went out of sight, and may still be {_place(person)}"
+        if self._unset:
+            return f"{name} is in view"
+        doing = f" ({activity.label}: caution)" if activity and caution else ""
+        return f"{name}{doing} is {_place(person)}"
 
     def _of_region(self, region: Region, camera: str, age: float) -> Limit:
         owner = self._world.people.seen.get(region.owner) if region.owner else None
         protection = self.protection(age, owner.hands_age if owner else math.inf)
-        cause, what = Cause.NOT_FREE, region.kind.value
+        cause = Cause.NOT_FREE
         if region.kind == Kind.THING and protection:
             cause = Cause.OBSTACLE
             protection = Protection.braking(self._robot.motion, self._settings, age, self.timeout)
-        elif owner and region.kind in (Kind.SURFACE, Kind.SHADOW):
-            does = "is" if region.kind == Kind.SURFACE else "hides the space"
-            what = f"{self.name(owner.key)} {does}"
-        place = "in a keep-out zone" if region.in_keep_out else distance(region.separation)
-        assert region.nearest is not None
-        x, y, z = region.nearest.tolist()
-        seen_by = f", seen by {self.camera_name(camera)}" if self._is_one_of_several(camera) else ""
-        reason = f"{what} {place}, at ({x:.1f}, {y:.1f}, {z:.1f}){seen_by}"
         # The published separation is that of people. An owner has a limit that gives theirs.
         may_be_someone_else = cause == Cause.NOT_FREE and not owner
         separation = region.separation if may_be_someone_else else math.inf
+        reason = partial(self._describe_region, region, camera, owner)
         return self._limit(protection, region, cause, reason, separation)
+
+    def _describe_region(self, region: Region, camera: str, owner: Person | None) -> str:
+        what = region.kind.value
+        if owner and region.kind in (Kind.SURFACE, Kind.SHADOW):
+            does = "is" if region.kind == Kind.SURFACE else "hides the space"
+            what = f"{self.name(owner.key)} {does}"
+        assert region.nearest is not None
+        x, y, z = region.nearest.tolist()
+        seen_by = f", seen by {self.camera_name(camera)}" if self._is_one_of_several(camera) else ""
+        return f"{what} {_place(region)}, at ({x:.1f}, {y:.1f}, {z:.1f}){seen_by}"
 
     def _limit(
         self,
         protection: Protection | None,
         what: Person | Region,
         cause: Cause,
-        reason: str,
+        reason: Callable[[], str],
         separation: float,
     ) -> Limit:
         if protection is None:
             advice = f"; set {', '.join(self._unset)} in the robot_file"
-            return Limit(0.0, cause, reason + advice, separation)
+            return Limit(0.0, cause, reason() + advice, separation)
         if what.in_keep_out and cause != Cause.OBSTACLE:
             cause = Cause.KEEP_OUT if cause == Cause.PERSON else cause
             return Limit(0.0, cause, reason, separation, protection)
         return Limit(protection.allows(what.separation), cause, reason, separation, protection)
+
+
+def _place(what: Person | Region) -> str:
+    return "in a keep-out zone" if what.in_keep_out else distance(what.separation)
 
 
 def distance(separation: float) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 
 from har_nodes.core.frames import Array, Camera
 from har_nodes.core.limits import MAX_PEOPLE
-from har_nodes.safety.person import Detection, Key, Person
+from har_nodes.safety.person import Detection, Key, Person, centre_of
 from har_nodes.safety.settings import SafetySettings
 from har_nodes.safety.view import View, floor_axes, pixels_of
 
@@ -74,7 +74,7 @@ class People:
                 person.parts.pop(kind, None)
                 if not person.parts:
                     ended.append(self.seen.pop(key))
-        self._tell_apart()
+        self._tell_apart(camera)
         ended = [person for person in ended if not self._is_accounted_for(person)]
         self._take_over()
         return ended
@@ -84,7 +84,7 @@ class People:
         ended = []
         for each in found:
             if (person := self.seen.get((camera, each.track))) and len(each.points):
-                moved = person.distance_to(each.points.mean(axis=0))
+                moved = person.distance_to(centre_of(each.points))
                 leapt = moved > _LEAP and not person.tracked
                 if leapt or (now - person.seen > _BREAK and moved > _ELSEWHERE):
                     ended.append(self.seen.pop(person.key))
@@ -133,7 +133,7 @@ class People:
 
         That person stays hidden until `_take_over` is sure, unless the same id is back at once.
         """
-        centre = measurement.points.mean(axis=0)
+        centre = centre_of(measurement.points)
         from_outside = bool(views) and not _well_in_view(centre, person.up, views)
 
         def fits(hidden: Person) -> bool:
@@ -161,10 +161,11 @@ class People:
         self.released.pop(person.key, None)
         return person
 
-    def _tell_apart(self) -> None:
+    def _tell_apart(self, camera: str) -> None:
         """Note which tracks are far enough apart to be two people. That holds from then on."""
         for one, other in combinations(self.seen.values(), 2):
-            if other.key not in one.others or one.key not in other.others:
+            known = other.key in one.others and one.key in other.others
+            if not known and camera in (one.key[0], other.key[0]):
                 side_by_side = one.key[0] == other.key[0] and one.whole and other.whole
                 if one.gap(other) > (_SIDE_BY_SIDE if side_by_side else _APART):
                     one.others.add(other.key)

@@ -36,6 +36,11 @@ _HANDS = [Joint.HAND_LEFT, Joint.HAND_RIGHT]
 _SKIN_HANDS = slice(1, 3)  # among a silhouette's joints
 
 
+def centre_of(points: Array) -> Array:
+    """The mean of points (n, 3), in a third of the time that `mean` takes down the columns."""
+    return np.full(len(points), 1 / len(points)) @ points
+
+
 class Detection(NamedTuple):
     """What one source measured of one track, in one frame."""
 
@@ -132,8 +137,8 @@ class Person:
 
     def distance_to(self, point: Array) -> float:
         """Along the floor, since a head and a whole body have their centres at other heights."""
-        offset = self.centre - point
-        return math.sqrt(max(offset @ offset - (offset @ self.up) ** 2, 0))
+        (x, y, z), (up_x, up_y, up_z) = (self.centre - point).tolist(), self.up.tolist()
+        return math.sqrt(max(x * x + y * y + z * z - (x * up_x + y * up_y + z * up_z) ** 2, 0))
 
     def is_as_tall_as(self, earlier: Person) -> bool:
         """Whether this track has the height at which an earlier one walked, if that is known."""
@@ -153,7 +158,7 @@ class Person:
         parts = self.parts.values()
         self.points = np.concatenate([each.points for each in parts])
         self.confidence = max(each.confidence for each in parts)
-        self.trail.append((now, self.points.mean(axis=0)))
+        self.trail.append((now, centre_of(self.points)))
         while self.trail[0][0] < now - _TRAIL:
             self.trail.popleft()
         self.start = self.centre if self.start is None else self.start
@@ -165,7 +170,7 @@ class Person:
             self.whole = bool(np.linalg.norm(np.ptp(self.points, axis=0)) > _WHOLE_SIZE)
 
         # If a skeleton is not where its silhouette is, its hands say nothing about that person.
-        centres = (each.points.mean(axis=0) for each in parts)
+        centres = (centre_of(each.points) for each in parts)
         agree = len(parts) == 1 or all(self.distance_to(each) < _SOURCES_AGREE for each in centres)
         if measurement.hands is not None and agree:
             self.hands = now, measurement.hands
