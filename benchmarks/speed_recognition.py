@@ -7,6 +7,7 @@ import numpy as np
 from benchmarks import minirocket
 from benchmarks.harness import side_by_side, table
 from har_nodes.core.frames import Array
+from har_nodes.pipeline.recognizer import Recognizer
 from har_nodes.recognition.model import load_model
 from har_nodes.recognition.stages import ModelStages
 from har_nodes.simulation import scripts
@@ -14,7 +15,7 @@ from har_nodes.simulation import scripts
 NEEDS_PEERS = True
 
 WINDOW = 24
-FRAMES = 200
+FRAMES = 1000  # enough for the time that a chain takes to start not to count
 
 
 def peer(bare: bool = True) -> tuple[Callable[[Array], Array], Array]:
@@ -39,15 +40,18 @@ def measure() -> str:
 
     def row(people: int, rate: int) -> list[str]:
         frames = list(scripts.crowd(people, FRAMES / rate).skeletons(rate, dropout=0))
-        ours, *theirs = side_by_side(
+        whole, ours, *theirs = side_by_side(
             {
+                "whole": lambda: list(map(Recognizer(model), frames)),
                 "ours": lambda: list(map(ModelStages(model), frames)),
                 "bare": lambda: [bare(windows[:people]) for _ in frames],
                 "predict": lambda: [predict(windows[:people]) for _ in frames],
             }
         ).values()
-        cells = [f"{1000 * each / len(frames):.3f} ms ({each / ours:.1f}×)" for each in theirs]
-        return [f"{people} at {rate} Hz", f"{1000 * ours / len(frames):.3f} ms", *cells]
+        cells = [f"{1000 * each / len(frames):.3f} ms" for each in (whole, ours, *theirs)]
+        ratios = [f"{theirs[0] / each:.1f}×" for each in (whole, ours)]
+        return [f"{people} at {rate} Hz", *cells, ", ".join(ratios)]
 
-    header = ["people, per frame", "`pooled`", "MiniRocket, bare", "aeon's `predict`"]
+    header = ["people, per frame", "`Recognizer`", "its model alone", "MiniRocket, bare"]
+    header += ["aeon's `predict`", "speed-up of each over bare"]
     return table(header, [row(people, rate) for people in (1, 6) for rate in (15, 30)])
