@@ -22,7 +22,7 @@ LATCH = 1.0  # seconds of danger after which the supervisor needs a reset
 ON_THE_FLOOR = {("hdm05", "lie_down"), ("tst_fall", "lie_down")}  # where a latch is not false
 #: UTD-MHAD's actions that are added to a base; none of them was used to choose how that is done.
 NEW_LABELS = ("arm_cross", "baseball_swing", "basketball_shoot", "lunge", "push", "swipe_left")
-TEACHERS = ("1", "3", "5")
+TRAINED_SUBJECTS = ("1", "3", "5")
 RENAME = LabelMap(starter.LABEL_MAP)
 
 
@@ -86,13 +86,13 @@ def base_rows(fold: StarterFold) -> list[list[str]]:
     """Three takes of each new label from three people, for a base that never saw their room."""
     gestures = [take for take in fold.unseen_rooms if take.source == "utd_mhad"]
     new = [take for take in gestures if take.intervals[0].label in NEW_LABELS]
-    lessons = [x for x in new if x.subject in TEACHERS and "_t4" not in x.name]
-    training = Training(extending(fold.model), lessons, fold.model)
+    taught = [x for x in new if x.subject in TRAINED_SUBJECTS and "_t4" not in x.name]
+    training = Training(extending(fold.model), taught, fold.model)
     model = training.fit()
 
-    tests = [x for x in new if x.subject not in TEACHERS]
+    tests = [x for x in new if x.subject not in TRAINED_SUBJECTS]
     right = [take.intervals[0].label in raised(play(model, take)) for take in tests]
-    others = [x for x in gestures if x.subject not in TEACHERS and x not in new]
+    others = [x for x in gestures if x.subject not in TRAINED_SUBJECTS and x not in new]
     false = [bool(raised(play(model, take)) & set(NEW_LABELS)) for take in others[::2]]
     old = fold.unseen_people[::2] + [x for x in fold.unseen_rooms if x.source == "hdm05"] + others
     old = [x for x in old if RENAME(x.source, x.intervals[0].label) in fold.model.labels]

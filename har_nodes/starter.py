@@ -37,14 +37,17 @@ SETTINGS = SkeletonSettings(
     enter=0.55,
     leave=0.2,
     averaging=0.25,
-    alarm=0.7,
+    held="raise_hand phone_call",
+    hold=1.5,
+    alarm=0.55,
     alarm_drop=0.4,
     lasting_drop=0.6,
     trial=0.8,
 )
 RECIPE = Recipe("pooled", "skeletons", SETTINGS)
-#: Training shows these far more often than a workplace does, so their odds are multiplied by this.
-RARE = {"drink": 0.2, "phone_call": 0.2}
+#: What the odds of some labels are multiplied by. Training shows drinks and phone calls far more
+#: often than a workplace does, and a signal that is missed costs more than a false one.
+ODDS = {"drink": 0.4, "phone_call": 0.25, "raise_hand": 3}
 SIMULATED_SUBJECTS = range(100, 112)  # none that a test or the tutorial uses
 
 _METHOD = Pooled(SETTINGS, RECIPE.kind)
@@ -86,8 +89,9 @@ def train(examples: Sequence[LabelledMovement]) -> Model:
     ]
     takes, motions = zip(*examples, strict=True)
     model = RECIPE.fit(_METHOD.prepare_motions(takes, motions), range(len(takes)))
-    rarity = np.log([RARE.get(label, 1) for label in (*model.labels, UNKNOWN)], dtype=np.float32)
-    arrays = {**model.arrays, "bias2": model.arrays["bias2"] + rarity}
+    shift = np.log([ODDS.get(label, 1) for label in (*model.labels, UNKNOWN)], dtype=np.float32)
+    biases = {name: model.arrays[name] + shift for name in ("bias2", "recurrent_read_bias")}
+    arrays = {**model.arrays, **biases}
     return replace(model, arrays=arrays, danger=match_levels(model.labels, read_danger()))
 
 

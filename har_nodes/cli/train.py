@@ -1,7 +1,7 @@
 """`har train`."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,13 @@ from har_nodes.cli import summary
 from har_nodes.cli.learning import Learning, learning_options
 from har_nodes.cli.options import PATH, overwrite_option
 from har_nodes.core.errors import InputError
+from har_nodes.core.frames import UNKNOWN
 from har_nodes.core.outputs import check_outputs
+from har_nodes.core.takes import Take
 from har_nodes.recognition.danger import FALLS, match_levels, read_danger
 from har_nodes.recognition.evaluation.folds import performers
 from har_nodes.recognition.evaluation.scores import Verdict, accuracy
+from har_nodes.recognition.model import Model
 from har_nodes.recognition.training import Training
 
 log = logging.getLogger(__name__)
@@ -78,7 +81,9 @@ def command(
     verdicts = _score(training) if score else []
     _section("Most confused", summary.confused(verdicts))
     _section("Need more takes, ideally of new people", summary.needy(takes, verdicts))
-    if not base:  # which has seen other activities
+    if base:  # which has seen other activities, but none that it must tell from the new ones
+        _section("May also be raised by movements that look alike", _unguarded(takes, base))
+    else:
         _section("Needs examples of doing none of these", summary.little_unknown(takes))
     if unrated := [label for label in model.labels if label not in model.danger]:
         click.echo(f"\nNo danger level, so caution (see --danger): {', '.join(unrated)}")
@@ -90,6 +95,14 @@ def _losses(losses: Mapping[str, float]) -> Iterator[str]:
     for label in sorted(losses, key=losses.__getitem__, reverse=True):
         if losses[label] >= NOTABLE_LOSS:
             yield f"{label}: {losses[label]:.0%} now get another label"
+
+
+def _unguarded(takes: Sequence[Take], base: Model) -> Iterator[str]:
+    """The new labels, unless some take shows only what they are not."""
+    new = [label for label in performers(takes) if label not in base.labels]
+    if new and all(set(performers([take])).intersection(new) for take in takes):
+        yield ", ".join(new)
+        yield f"Record takes of such movements too, with the label '{UNKNOWN}'."
 
 
 def _score(training: Training) -> list[Verdict]:

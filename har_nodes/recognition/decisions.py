@@ -30,9 +30,11 @@ FORGET = 0.1  # metres a second by which the remembered height before a fall sin
 class DecisionSettings(Settings):
     averaging: float = setting(0.2, "Seconds over which probabilities are averaged.", (0, 10))
     enter: float = setting(0.7, "The probability at which a label begins.", (0, 1))
-    alarm: float = setting(0.8, "The probability at which a fall begins.", (0, 1))
+    alarm: float = setting(0.7, "The probability at which a fall begins.", (0, 1))
     leave: float = setting(0.35, "The probability below which it ends.", (0, 1))
     dwell: float = setting(0.4, "Seconds that a label stands, unless a fall follows.", (0, 10))
+    held: str = setting("", "The labels, parted by spaces, that are poses which people hold.")
+    hold: float = setting(1.0, "Seconds for which one of those must stay above `enter`.", (0, 10))
     lasting: str = setting("fall*", "The labels that last while the person stays down.")
     alarm_drop: float = setting(0.0, "Metres of descent before a fall can begin.", (0, 2))
     lasting_drop: float = setting(0.35, "Metres of descent after which a fall lasts.", (0, 2))
@@ -43,10 +45,12 @@ class DecisionSettings(Settings):
 
 
 class LabelFilter:
-    """One person's label, with hysteresis. `falls` are the columns of the labels that last."""
+    """One person's label among a model's `labels`, with hysteresis."""
 
-    def __init__(self, settings: DecisionSettings, falls: Sequence[int], stamp: int) -> None:
-        self._settings, self._falls = settings, falls
+    def __init__(self, settings: DecisionSettings, labels: Sequence[str], stamp: int) -> None:
+        self._settings, self._falls = settings, settings.falls_among(labels)
+        self._holds = [round(settings.hold * SECOND) * (x in settings.held.split()) for x in labels]
+        self._likely, self._likely_since = -1, stamp  # the column that is above `enter`
         self.label = -1  # a column, or -1 for `unknown`
         self.onset = stamp
         self.confidence = 0.0
@@ -72,13 +76,18 @@ class LabelFilter:
 
         label = self.label
         best = scores.index(max(scores[:-1]))
+        likely = best if scores[best] >= settings.enter else -1
+        if likely != self._likely:
+            self._likely, self._likely_since = likely, stamp
+        hold = self._holds[best]
+        ready = not hold or (likely == best and stamp - self._likely_since >= hold)
         falling = sum([scores[column] for column in falls]) if falls else -1
         if self._is_falling(stamp, falling, fallen, self._high - height):
             label = label if fallen else max(falls, key=scores.__getitem__)
         elif stamp >= self._free_at:
             over = label >= 0 and (fallen or scores[label] < settings.leave)
             needed = min(settings.enter, HANDOVER) if over else settings.enter
-            if scores[best] >= needed and best not in falls:
+            if scores[best] >= needed and ready and best not in falls:
                 label = best
             elif over:
                 label = -1
@@ -121,9 +130,8 @@ class Decider:
         settings, labels = model.recipe.settings, model.labels
         self.settings = settings if isinstance(settings, DecisionSettings) else DecisionSettings()
         self._height = model.recipe.build().height_column
-        self._names = (*labels, UNKNOWN)
+        self._labels, self._names = labels, (*labels, UNKNOWN)
         self._levels = [levels[name] for name in self._names]
-        self._lasting = self.settings.falls_among(labels)
         self._roster = Roster()
         self._people: list[LabelFilter] = []
         self._average: Array = np.zeros((0, len(self._names)), np.float32)
@@ -135,7 +143,7 @@ class Decider:
         if former is not None:
             self._average = carry(self._average, former, 0)
             self._people = [
-                self._people[row] if row >= 0 else LabelFilter(self.settings, self._lasting, stamp)
+                self._people[row] if row >= 0 else LabelFilter(self.settings, self._labels, stamp)
                 for row in former
             ]
         seconds, averaging = self._roster.step / SECOND, self.settings.averaging

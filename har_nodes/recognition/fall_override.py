@@ -16,7 +16,6 @@ from har_nodes.core.frames import (
 )
 from har_nodes.recognition.falls import FallRule, FloorState
 from har_nodes.recognition.postures import ON_FLOOR, Posture
-from har_nodes.skeleton.preprocess import seen_joints
 
 FALL, DOWN = "fall", "down"
 MAX_AGE = SECOND // 2  # older geometry says nothing about a frame of labels
@@ -87,7 +86,6 @@ class FallOverride:
     def observe(self, frame: SilhouetteFrame | SkeletonFrame) -> None:
         """Take a frame. Those of a stamp must come before its labels."""
         if isinstance(frame, SkeletonFrame):
-            seen_joints(frame.positions)  # refuses millimetres, or that stature would be remembered
             self._skeletons.observe(frame, dict.fromkeys(frame.tracks, 1.0))
         else:
             confidence = {each.track: each.confidence for each in frame.silhouettes}

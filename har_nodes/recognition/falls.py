@@ -15,6 +15,7 @@ from har_nodes.recognition.postures import (
     measure_skeleton,
 )
 from har_nodes.recognition.skeleton_floor import SkeletonFloor
+from har_nodes.skeleton.preprocess import seen_joints
 
 # Times are seconds, and heights are shares of the person's stature.
 DROP, DROP_TIME = 0.48, 1.2  # a drop: the highest point loses this much within this time,
@@ -31,7 +32,7 @@ FLOOR_JUMP = 0.2  # metres: a floor that moves this far at once was found anew, 
 MEMORY, FLOOR_MEMORY = 5.0, 60.0  # for which a lost person is remembered, and one on the floor
 REACH = 1.2  # metres from a lost person within which a new track may be them
 LOOK_EVERY, LOOK_EVERY_IF_UPRIGHT = 0.09, 0.19  # between measurements
-LEARN_EVERY = 0.39  # between lessons for the floor that is learned from skeletons
+LEARN_EVERY = 0.39  # between updates of the floor that is learned from skeletons
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,7 +199,7 @@ class FallRule:
         self._floor = SkeletonFloor()
         self._states: dict[int, FloorState] = {}
         self._tracks: tuple[int, ...] = ()
-        self._stamp = self._next_look = self._next_lesson = stamp
+        self._stamp = self._next_look = self._next_learning = stamp
 
     def __call__(self, frame: SilhouetteFrame | SkeletonFrame) -> dict[int, FloorState]:
         """The state of each track that could be measured, or that has just fallen out of sight."""
@@ -240,6 +241,7 @@ class FallRule:
     def _measure_skeletons(
         self, frame: SkeletonFrame
     ) -> tuple[Array | None, dict[int, Measurement]]:
+        seen_joints(frame.positions)  # refuses millimetres, or that stature would be remembered
         given, stamp = frame.floor, frame.stamp
         floor = self._floor.plane if given is None else given
         measured, people = {}, []
@@ -256,8 +258,8 @@ class FallRule:
             # Someone who rolls or is dragged over the floor would pass for a walker on a wall.
             if not (person and person.was_up and person.is_low):
                 people.append((track, parts, now.stature, bool(person and person.has_dropped)))
-        if given is None and stamp >= self._next_lesson:
-            self._next_lesson = stamp + round(LEARN_EVERY * SECOND)
+        if given is None and stamp >= self._next_learning:
+            self._next_learning = stamp + round(LEARN_EVERY * SECOND)
             self._floor.learn(stamp, people)
         return floor, measured
 

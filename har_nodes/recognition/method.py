@@ -128,6 +128,12 @@ def method_class(method: str, input: str) -> type[Method[Any]]:
     return getattr(import_module(f"{__package__}.methods.{module}"), name)
 
 
+def softmax(values: Array) -> Array:
+    """Probabilities from scores, along the last axis."""
+    powers = np.exp(values - np.maximum.reduce(values, axis=-1, keepdims=True))
+    return powers / np.add.reduce(powers, axis=-1, keepdims=True)
+
+
 def frames_between(take: Take, start: float, end: float) -> list[Any]:
     """The frames from `start` to `end` seconds, both included."""
     first, last = (take.origin + round(t * SECOND) for t in (start - ROUNDING, end + ROUNDING))

@@ -64,7 +64,7 @@ def replay(settings: DecisionSettings, labels: Sequence[str], trial: Trial, rate
 
     kept = math.exp(-1 / rate / settings.averaging) if settings.averaging else 0
     averages = lfilter([1 - kept], [1, -kept], trial.probabilities, axis=0).tolist()
-    person, step = LabelFilter(settings, settings.falls_among(labels), 0), round(SECOND / rate)
+    person, step = LabelFilter(settings, labels, 0), round(SECOND / rate)
     columns = []
     for tick, (scores, height) in enumerate(zip(averages, trial.heights.tolist(), strict=True)):
         person.update(tick * step, step, scores, height)

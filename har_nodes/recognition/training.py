@@ -20,7 +20,7 @@ def extending(base: Model, /, **settings: object) -> Recipe:
     for name, value in settings.items():
         if name in own and name not in free and value != own[name]:
             raise InputError(f"--base: {name} must stay {own[name]}, as the base learned with it")
-    # A clip head cannot be extended without its clips, so the live network judges them.
+    # A clip head cannot be extended without its clips, so the live networks judge them.
     changes = {"effort": 1.0, **settings, "clip_head": False}
     return Recipe.of(base.recipe.method, base.recipe.input, **own | changes)
 

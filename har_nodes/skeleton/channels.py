@@ -34,7 +34,9 @@ _SEGMENTS = np.array(
     + [_J[limb[i + 1]] - _J[limb[i]] for limb in _LIMBS for i in (0, 1)]
 )
 _MOVERS = np.array([_HIPS, _NECK, _ACROSS / 2]) * np.float32(LEAD)
-_SUM = np.ones((3, 1), np.float32)
+_SUM = np.ones(3, np.float32)
+_SPREAD_SUM = np.ones((3, 3), np.float32)  # gives each of a vector's three places its sum
+_TINY, _SMALL = np.array(1e-9, np.float32), np.array(1e-6, np.float32)
 
 # Every vector below is a weighted sum of the segments' directions and the movers' velocities.
 _BASIS = np.eye(len(_SEGMENTS) + len(_MOVERS), dtype=np.float32)
@@ -70,8 +72,8 @@ _TO_AXES: Array = np.zeros((3, 3, 3), np.float32)
 _TO_AXES[0, 0, 0] = _TO_AXES[2, 2, 0] = _TO_AXES[2, 0, 2] = 1
 _TO_AXES[0, 2, 2] = -1
 _TO_AXES = _TO_AXES.reshape(3, 9)
-_DOWN = np.diag(np.array([0, 1, 0], np.float32)).ravel()
-_LEVEL = np.array([[1], [0], [1]], np.float32)
+_DOWN = np.diag(np.array([0, 1, 0], np.float32)).reshape(1, 9)
+_LEVEL = _SPREAD_SUM * np.array([[1], [0], [1]], np.float32)
 _UP = -np.outer(_NECK, np.array([0, 1, 0], np.float32)).reshape(-1, 1)
 
 
@@ -109,17 +111,19 @@ class Channels:
 
     def __call__(self, positions: Array, velocities: Array) -> Array:
         """(n, width) from joints (n, 20, 3) in metres and their velocities in metres a second."""
-        segments = _SEGMENTS @ positions
-        segments /= np.sqrt((segments * segments) @ _SUM + 1e-9)
+        # For one person each NumPy call costs more than its arithmetic, and `dot` costs least.
+        count, segments = len(positions), _SEGMENTS @ positions
+        flat = segments.reshape(-1, 3)
+        flat /= np.sqrt((flat * flat).dot(_SPREAD_SUM) + _TINY)
         vectors = self._vectors @ np.concatenate([segments, _MOVERS @ velocities], axis=1)
         left, rest = vectors[:, self._offsets - 1], vectors[:, self._offsets :]
-        axes = (left / np.sqrt((left * left) @ _LEVEL + 1e-6)) @ _TO_AXES + _DOWN
+        axes = (left / np.sqrt((left * left).dot(_LEVEL) + _SMALL)).dot(_TO_AXES) + _DOWN
         offsets = vectors[:, : self._offsets] @ axes.reshape(-1, 3, 3)
         return np.concatenate(
             [
-                offsets.reshape(len(positions), 3 * self._offsets),
-                np.sqrt((rest * rest) @ _SUM)[..., 0],
-                positions.reshape(len(positions), len(_UP)) @ _UP,
+                offsets.reshape(count, 3 * self._offsets),
+                np.sqrt((rest * rest) @ _SUM),
+                positions.reshape(count, len(_UP)).dot(_UP),
             ],
             axis=1,
         )
@@ -166,8 +170,7 @@ class ChannelFeaturizer:
             if not waiting or seconds > MAX_ABSENCE / SECOND:
                 break
             if past.tracks == frame.tracks and len(waiting) == len(frame.tracks):
-                velocities = (frame.positions - past.positions) / seconds
-                break
+                return (frame.positions - past.positions) / seconds
             for track in waiting.intersection(past.tracks):
                 row, before = frame.tracks.index(track), past.tracks.index(track)
                 velocities[row] = (frame.positions[row] - past.positions[before]) / seconds

@@ -135,7 +135,7 @@ class Leveller:
         self._vertical = Vertical()
         self._up: Array = _LEVEL
         self._rotation: Array = np.eye(3, dtype=np.float32)
-        self._offset: Array = np.zeros(3, np.float32)
+        self._offset: Array = np.zeros((1, len(J), 3), np.float32)  # whole, it adds fastest
         self._looked: int | None = None
         self._frame_id = ""
 

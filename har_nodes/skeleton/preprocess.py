@@ -1,4 +1,8 @@
-"""Raw skeletons to clean ones: gaps filled, smoothed, with standard limb lengths."""
+"""Raw skeletons to clean ones: gaps filled, smoothed, with standard limb lengths.
+
+The arrays are tiny, so a frame costs what its NumPy calls cost, whatever they compute. That is why
+sums are products with `_SUM`, and why the usual frame, with nothing to repair, takes short cuts.
+"""
 
 from collections import deque
 from dataclasses import dataclass
@@ -20,12 +24,15 @@ MAX_LEAP = 1.05  # of their length, that bones may move in a frame; random joint
 RELAX = 2.0  # seconds in which an unseen limb sinks most of the way to its resting pose
 MAX_SAMPLES = 32  # in one LOESS fit
 SWAP_LEAP = 0.15  # of their length, that bones move at least when left and right are swapped
+TURNED = -0.03  # m²: the product of the lines across a body, in two frames, if they are swapped
 MAX_SWAP = 1.5  # seconds after which a tracker that insists on its left and right is believed
 SURE = 0.5  # of a person's best confidence, below which a joint follows the tracker slowly:
 DOUBTED_LAG = 0.3  # by up to this many seconds
 
-_SUM = np.ones((3, 1), np.float32)
-_LENGTHS = LENGTHS[:, None]
+_SUM = np.ones(3, np.float32)
+_SPREAD_SUM = np.ones((3, 3), np.float32)  # gives each of a vector's three places its sum
+_TINY = np.array(1e-12, np.float32)
+_LENGTHS = np.repeat(LENGTHS[:, None], 3, axis=1)
 _SIZE = ((LENGTHS > 0) / LENGTHS.sum()).astype(np.float32)
 
 # From bones to the lines from right to left across the shoulders, elbows and hips.
@@ -69,15 +76,15 @@ class Preprocessor:
         bones = TO_BONES @ frame.positions if seen is None else self._complete(frame, seen)
         sizes, leaps = self._measure(bones)
         swapped, self._swapped = self._swapped, {}
-        if self.settings.repair and max(leaps) > SWAP_LEAP:
-            self._undo_swaps(frame.tracks, bones, swapped)
+        suspect = self.settings.repair and max(leaps) > SWAP_LEAP
+        if suspect and self._undo_swaps(frame.tracks, bones, swapped):
             sizes, leaps = self._measure(bones)
         self._raw[:people] = bones
         usable = [
             SIZES[0] < size < SIZES[1] and leap < MAX_LEAP * size
             for size, leap in zip(sizes, leaps, strict=True)
         ]
-        if self.settings.repair and frame.confidence.min() < SURE:
+        if self.settings.repair and _least(frame.confidence) < SURE:
             self._steady_doubted(frame.confidence, bones)
         steady = self._all_seen and all(usable) and people == len(self._bones)
         if steady:
@@ -87,10 +94,10 @@ class Preprocessor:
 
         self._ring.push(self._bones.reshape(len(self._bones), -1))
         weights = causal_filter(tuple(self._steps), self.settings.smoothing)
-        smooth = (weights @ self._ring.last(len(weights))[:people]).reshape(people, -1, 3)
-        scale = _LENGTHS / np.sqrt((smooth * smooth) @ _SUM + 1e-12)
+        smooth = (weights @ self._ring.last(len(weights))[:people]).reshape(-1, 3)
+        scale = _LENGTHS / np.sqrt((smooth * smooth).dot(_SPREAD_SUM) + _TINY).reshape(bones.shape)
         scale[:, Joint.HIP_CENTER] = 1
-        positions = TO_JOINTS @ (smooth * scale)
+        positions = TO_JOINTS @ (smooth.reshape(bones.shape) * scale)
 
         confidence = frame.confidence if seen is None else np.where(seen, frame.confidence, 0)
         if not steady:
@@ -116,17 +123,23 @@ class Preprocessor:
             while self._steps and sum(self._steps) > 1000 * self.settings.smoothing:
                 self._steps.pop()
 
-    def _undo_swaps(self, tracks: tuple[int, ...], bones: Array, before: dict[int, float]) -> None:
-        """Nobody turns about between two frames, so then the tracker has swapped their sides."""
-        agreements = np.einsum("pjk,pjk->p", _AGREEMENT @ bones, self._bones[: len(bones)])
-        for row, agreement in enumerate(agreements.tolist()):
-            if agreement < -0.03 and self._unseen[row] <= self.settings.max_gap:
+    def _undo_swaps(self, tracks: tuple[int, ...], bones: Array, before: dict[int, float]) -> bool:
+        """Nobody turns about between two frames, so then the tracker has swapped their sides.
+
+        Returns whether that happened to anyone.
+        """
+        found = False
+        for row, across in enumerate(_AGREEMENT @ bones):
+            agreement = np.vdot(across, self._bones[row])
+            if agreement < TURNED and self._unseen[row] <= self.settings.max_gap:
+                found = True
                 seconds = before.get(tracks[row], 0) + self._roster.step / SECOND
                 if seconds < MAX_SWAP:
                     bones[row] = bones[row, MIRROR, :]
                     self._swapped[tracks[row]] = seconds
                 else:  # the past was wrong, and must not be blended with the present
                     self._unseen[row], self._raw[row], self._all_seen = np.inf, bones[row], False
+        return found
 
     def _steady_doubted(self, confidence: Array, bones: Array) -> None:
         """A joint that the tracker only guesses jumps about, which would pass for a gesture."""
@@ -140,8 +153,8 @@ class Preprocessor:
 
     def _measure(self, bones: Array) -> tuple[list[float], list[float]]:
         """Everyone's size, and how far their bones just moved, as shares of a standard body."""
-        both = np.concatenate([bones, bones - self._raw[: len(bones)]])
-        sums = (np.sqrt((both * both) @ _SUM)[..., 0] @ _SIZE).tolist()
+        both = np.concatenate([bones, bones - self._raw[: len(bones)]]).reshape(-1, 3)
+        sums = np.sqrt((both * both).dot(_SUM)).reshape(-1, len(Joint)).dot(_SIZE).tolist()
         return sums[: len(bones)], sums[len(bones) :]
 
     def _complete(self, frame: SkeletonFrame, seen: Array) -> Array:
@@ -170,14 +183,20 @@ def seen_joints(positions: Array) -> Array | None:
 
     Trackers mark a lost joint with NaN or put it at the camera's own centre.
     """
-    ranges = np.abs(positions) @ _SUM
-    if not ranges.size or (ranges.max() < MAX_RANGE and ranges.min() > 0):
+    ranges = np.abs(positions).reshape(-1, 3).dot(_SUM)
+    if not ranges.size or (ranges.item(ranges.argmax()) < MAX_RANGE and _least(ranges) > 0):
         return None
+    ranges = ranges.reshape(positions.shape[:2])
     seen = (ranges > 0) & (ranges < MAX_RANGE)
     far = np.isfinite(ranges) & (ranges >= MAX_RANGE)
     if np.count_nonzero(far) > np.count_nonzero(seen):
         raise InputError(
-            f"joints are about {np.median(np.abs(positions[far[..., 0]]).max(axis=1)):.0f} m "
+            f"joints are about {np.median(np.abs(positions[far]).max(axis=1)):.0f} m "
             "from the camera: positions must be in metres, not millimetres"
         )
-    return seen[..., 0]
+    return seen
+
+
+def _least(values: Array) -> float:
+    """As `values.min()`, in a fifth of the time for a small array."""
+    return values.item(values.argmin())

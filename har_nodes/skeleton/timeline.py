@@ -97,11 +97,19 @@ class History:
 
     def __init__(self, rate: float, length: int, channels: int) -> None:
         self.roster = Roster()
-        self.changed = False  # whether the latest frame added a tick or moved a row
+        self.ticks = 0  # since the grid began
+        #: What the latest frame did: the ticks that it added, and what `Roster.update` returned.
+        self.added = 0
+        self.former: Array | None = None
         self._rate, self._length = rate, length
         self._ring = Ring(length, channels)
         self._latest: Array = np.zeros((0, channels), np.float32)
-        self._elapsed = self._ticks = 0
+        self._elapsed = 0
+
+    @property
+    def changed(self) -> bool:
+        """Whether the latest frame added a tick or moved a row."""
+        return self.added > 0 or self.former is not None
 
     def __call__(self, stamp: int, tracks: tuple[int, ...], values: Array) -> Array:
         """Add finite `values` (people, channels). Returns a view (people, length, channels)."""
@@ -111,18 +119,18 @@ class History:
             self._ring.rearrange(former, values)
             self._latest = carry(self._latest, former, values[former[:people] < 0])
             if (former < 0).all():
-                self._elapsed, self._ticks = -self.roster.step, 0
+                self._elapsed, self.ticks = -self.roster.step, 0
         if people < len(self._latest):
             values = np.concatenate([values, self._latest[people:]])
 
         self._elapsed += self.roster.step
         now, step = self._elapsed * self._rate / SECOND, self.roster.step * self._rate / SECOND
-        self.changed = former is not None
-        while self._ticks + 1 <= now + EARLY:
-            self._ticks += 1
-            back = (now - self._ticks) / step
+        self.added, self.former = 0, former
+        while self.ticks + 1 <= now + EARLY:
+            self.ticks += 1
+            back = (now - self.ticks) / step
             self._ring.push(values + (self._latest - values) * back if back > 0.02 else values)
-            self.changed = True
+            self.added += 1
         self._latest = values
         return self._ring.last(self._length)[:people]
 

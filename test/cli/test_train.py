@@ -113,13 +113,12 @@ def test_mistakes_get_one_line(har, cell, arguments, message):
 
 
 @pytest.mark.parametrize("options", [["--test", "*_3.csv"], ["--test-subjects", "3"]])
-def test_a_fixed_split_tests_only_what_is_named(har, cell, options):
-    scores = json.loads(har("evaluate", cell, *QUICK_OPTIONS, *options, "--json").stdout)
-    assert (scores["protocol"], list(scores["subjects"]), scores["clips"]) == (
-        "fixed split",
-        ["3"],
-        3,
-    )
+def test_a_fixed_split_tests_only_what_is_named(har, cell, options, tmp_path):
+    options = [*QUICK_OPTIONS, *options, "--json", "--report", tmp_path]
+    scores = json.loads(har("evaluate", cell, *options).stdout)
+    assert (list(scores["subjects"]), scores["clips"]) == (["3"], 3)
+    assert scores["protocol"] == "fixed split"
+    assert "trained on all the others" in (tmp_path / "index.html").read_text(encoding="utf-8")
 
 
 def test_a_base_keeps_its_labels_and_reports_their_loss(har, tmp_path):
@@ -127,4 +126,5 @@ def test_a_base_keeps_its_labels_and_reports_their_loss(har, tmp_path):
     result = har("train", folder, "--base", "starter", "-o", tmp_path / "m.npz", "--set=effort=0.1")
     assert {"sip", "fall", "walk"} < set(load_model(tmp_path / "m.npz").labels)
     assert "What the base's labels lost" in result.stdout
+    assert "movements that look alike:\n  sip\n" in result.stdout
     assert "knows no fall" not in result.stderr

@@ -84,3 +84,10 @@ def test_a_fall_needs_a_descent_and_a_shallow_one_ends_before_it_can_latch():
     alarms = [x for x in decide(standing, seated, **gates) if x.label == "fall_back"]
     assert 0 < len(alarms) < 30
     assert story(standing, (1.5, BACK, 0.9), fallen, (9, SIT, 0.3), **gates)[-1] == "fall_back"
+
+
+def test_a_held_pose_must_last_and_delays_no_other_label():
+    assert story((1, WALK, 1.4), (1, SIT, 1), (1, WALK, 1.4), held="sit").count("sit") == 0
+    plain, held = (decide((1, OTHER, 1.4), (3, SIT, 1), held=x)[-1] for x in ("walk", "walk sit"))
+    assert plain.label == held.label == "sit"
+    assert (held.onset - plain.onset) / SECOND == pytest.approx(1, abs=0.05)

@@ -56,6 +56,11 @@ def test_whole_clips_teach_the_activity_and_not_the_standing_before_it(model, la
     assert set(live) == {"unknown", label}
 
 
+def test_an_alarm_waits_for_part_of_the_descent_of_the_trained_falls(model):
+    assert 0.4 < model.recipe.settings.alarm_drop < 0.9
+    assert train([clip("wave", 1)], effort=0.01).recipe.settings.alarm_drop == 0
+
+
 def test_one_label_of_one_subject_is_not_given_to_someone_who_stands():
     live = labels(train([clip("wave", 1)]), clip("wave", 2))
     assert set(live[:20]) == {"unknown"}

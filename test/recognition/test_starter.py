@@ -81,7 +81,8 @@ def test_at_a_real_bench_work_is_work_and_a_raised_hand_is_seen(data):
     assert "raise_hand" in story(read_skeletons(data / "hrc_cell/s05_a02_t01_r04.csv.gz"))
 
 
-@pytest.mark.parametrize("label", ["wave", "drink", "walk", "pick_up", "fall"])
-def test_its_verdict_on_a_clip(label):
+@pytest.mark.parametrize("label", ["wave", "drink", "phone_call", "walk", "pick_up", "fall"])
+def test_its_labels_for_one_activity_live_and_as_a_clip(label):
     frames = list(scripts.take(label, 2).skeletons(15))
+    assert label in story(frames)
     assert classify_clip(load_model(), frames)[0] == label

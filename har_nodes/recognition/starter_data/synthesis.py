@@ -14,7 +14,7 @@ from har_nodes.core.frames import Array
 from har_nodes.core.joints import Joint as J
 from har_nodes.core.takes import Interval, Take
 from har_nodes.recognition.methods.pooled.base import Movement
-from har_nodes.recognition.methods.pooled.stream import RATE
+from har_nodes.recognition.methods.pooled.window import RATE
 from har_nodes.recognition.starter_data.rules import LabelledMovement, hand_heights
 from har_nodes.skeleton import perturb
 from har_nodes.skeleton.body import LENGTHS, TO_BONES, TO_JOINTS
@@ -22,7 +22,7 @@ from har_nodes.skeleton.timeline import resample
 
 #: A label that the arms show: what the rest of the body may be doing, and how many to make.
 GRAFTS = {
-    "raise_hand": (("stand", "stand", "sit"), 300),
+    "raise_hand": (("stand", "sit", "work", "work", "work"), 600),
     "work": (("stand", "stand", "sit"), 300),
     "drink": (("stand", "sit", "work"), 120),
     "phone_call": (("stand", "sit", "work"), 120),
@@ -62,6 +62,8 @@ def grafts(
             host = donor and draw(postures[rng.integers(len(postures))], donor[0].take.source)
             if donor and host:
                 body = host[0].motion.between(host[1].start, host[1].end).ticks().samples
+                if (label, host[1].label) == ("raise_hand", "work"):  # who signals stops working
+                    body = body[rng.integers(len(body)), None]
                 yield _graft(*donor, body, rng)
 
 
@@ -90,9 +92,8 @@ def _heading(joints: Array) -> Array:
     x, _, z = (joints[:, J.SHOULDER_LEFT] - joints[:, J.SHOULDER_RIGHT]).T
     angle = np.arctan2(z, x)
     cos, sin, zero = np.cos(angle), np.sin(angle), 0 * angle
-    return np.array([[cos, zero, -sin], [zero, zero + 1, zero], [sin, zero, cos]]).transpose(
-        2, 0, 1
-    )
+    turns = np.array([[cos, zero, -sin], [zero, zero + 1, zero], [sin, zero, cos]])
+    return turns.transpose(2, 0, 1)
 
 
 def held_poses(examples: Sequence[LabelledMovement]) -> Iterator[LabelledMovement]:

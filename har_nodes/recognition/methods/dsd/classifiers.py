@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from har_nodes.core.frames import Array
+from har_nodes.recognition.method import softmax
 
 Arrays = Mapping[str, Array]
 
@@ -113,9 +114,7 @@ def svm_margins(arrays: Arrays, x: Array) -> Array:
 
 
 def predict_svm(arrays: Arrays, x: Array) -> Array:
-    margins = svm_margins(arrays, x)
-    odds = np.exp(SHARPNESS * (margins - margins.max(axis=1, keepdims=True)))
-    return odds / odds.sum(axis=1, keepdims=True)
+    return softmax(SHARPNESS * svm_margins(arrays, x))
 
 
 CLASSIFIERS = {

@@ -14,12 +14,13 @@ from har_nodes.core.progress import progress
 from har_nodes.core.takes import Take
 from har_nodes.recognition.method import Learned, Method, Trained, within
 from har_nodes.recognition.methods.pooled import clips as clip_head
+from har_nodes.recognition.methods.pooled.live import Ensemble, NetworkScorer
 from har_nodes.recognition.methods.pooled.mirror_labels import mirror_images
 from har_nodes.recognition.methods.pooled.rehearsal import Rehearsal
 from har_nodes.recognition.methods.pooled.settings import PooledSettings
-from har_nodes.recognition.methods.pooled.stream import RATE, NetworkScorer, read_layers
 from har_nodes.recognition.methods.pooled.trainer import Trainer
-from har_nodes.recognition.methods.pooled.training_data import TrainingTake, Variant, predict
+from har_nodes.recognition.methods.pooled.training_data import TrainingTake, Variant
+from har_nodes.recognition.methods.pooled.window import RATE
 from har_nodes.skeleton.timeline import resample
 
 CLIP_COPIES = 4  # of each clip: as it is, mirrored, and both of those changed
@@ -58,7 +59,7 @@ class Span(NamedTuple):
 class PooledTakes:
     takes: Sequence[Take]
     motions: Sequence[Movement]
-    cuts: list[tuple[Span, str]]  # with labels
+    cuts: list[tuple[Span, str]]  # the labelled intervals, each with its label
     copies: int  # rows that each cut has in the ridge, the odd ones mirrored
     index: dict[Span, int]
     ridge: clip_head.Ridge
@@ -220,9 +221,9 @@ class PooledMethod(Method[PooledSettings]):
             features = clip_head.describe([self.clip_views(motion.ticks().samples, False, None)])
             return clip_head.score(model.arrays, features[0])
         channels = self.channels(motion.ticks().samples, False, None)
-        # The live network's view of the clip counts most where the body moves.
+        # The live networks' view of the clip counts most where the body moves.
         weights = np.square(clip_head.speed(channels) + 1e-3)
-        votes = weights @ predict(read_layers(model.arrays), channels)[:, :-1]
+        votes = weights @ Ensemble(model.arrays).follow(channels)[:, :-1]
         return votes / votes.sum()
 
     def _motion(self, frames: Sequence[Any], origin: int) -> Movement:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from har_nodes.core.frames import Array
-from har_nodes.recognition.methods.pooled.stream import softmax
+from har_nodes.recognition.method import softmax
 from har_nodes.skeleton.timeline import resample
 
 STEPS = 32  # to which every clip is stretched

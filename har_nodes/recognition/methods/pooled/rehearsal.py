@@ -12,8 +12,9 @@ import numpy as np
 from har_nodes.core.frames import Array
 from har_nodes.recognition.method import Trained
 from har_nodes.recognition.methods.pooled.batches import Batch, vary
-from har_nodes.recognition.methods.pooled.network import feature_scale
-from har_nodes.recognition.methods.pooled.stream import POOLED, Layers, forward, read_layers
+from har_nodes.recognition.methods.pooled.live import Ensemble
+from har_nodes.recognition.methods.pooled.window import POOLED, Layers, forward
+from har_nodes.recognition.methods.pooled.window_training import feature_scale
 
 REMEMBERED_BATCHES = 64  # the last of training, which are clustered
 MAX_PROTOTYPES = 2000
@@ -70,15 +71,18 @@ class Rehearsal:
     """What a `base` contributes while a model with these `labels` learns the `taught` ones."""
 
     def __init__(self, base: Trained, labels: Sequence[str], taught: Collection[str]) -> None:
-        self._base, self._layers = base, read_layers(base.arrays)
+        ensemble = Ensemble(base.arrays)
+        self._base, self._layers = base, ensemble.layers
         self._columns = [*map(labels.index, base.labels), len(labels)]  # of the base's outputs
         self._taught = [labels.index(label) for label in taught]
         *hidden, (weights, bias) = self._layers
         wider = np.zeros((len(weights), len(labels) + 1), np.float32)
         offsets = np.zeros(len(labels) + 1, np.float32)
         wider[:, self._columns], offsets[self._columns] = weights, bias
-        #: The base's network, with outputs for the new labels.
+        #: The base's window network, with outputs for the new labels.
         self.start: Layers = [*hidden, [wider, offsets]]
+        #: The arrays of its recurrent network, which is not trained further.
+        self.inherited = ensemble.handed_down(self._columns, self._taught)
 
     def begin(self, sample: Sequence[Batch], rng: np.random.Generator) -> None:
         """`sample` is from the new takes."""
@@ -87,11 +91,10 @@ class Rehearsal:
             self._prototypes = _unpack(self._base.arrays)
         else:
             features, labels = map(np.concatenate, zip(*sample, strict=True))
-            unlabelled = ~np.isin(
-                labels, self._taught
-            )  # the others would argue against their label
+            # Labelled windows would argue against their own label.
+            unlabelled = ~np.isin(labels, self._taught)
             seeds = features[unlabelled] if np.count_nonzero(unlabelled) > 1 else features
-            self._prototypes = _dream(self._layers, seeds.reshape(len(seeds), -1), rng)
+            self._prototypes = _invert(self._layers, seeds.reshape(len(seeds), -1), rng)
         self._unrehearsed = self._prototypes[::UNREHEARSED]
         self._prototypes = np.delete(self._prototypes, np.s_[::UNREHEARSED], axis=0)
         self._focus = np.full(len(self._prototypes), 0.1)
@@ -152,7 +155,7 @@ class Rehearsal:
         return np.where(clear.any(axis=0), kept.sum(axis=0) / np.maximum(clear.sum(axis=0), 1), -1)
 
 
-def _dream(layers: Layers, seeds: Array, rng: np.random.Generator) -> Array:
+def _invert(layers: Layers, seeds: Array, rng: np.random.Generator) -> Array:
     """Prototypes for a model that stores none: `seeds` moved until it gives them each label."""
     outputs = len(layers[-1][1])
     wanted = np.eye(outputs, dtype=np.float32)[np.arange(MAX_PROTOTYPES // 2) % outputs]

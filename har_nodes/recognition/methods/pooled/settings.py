@@ -22,5 +22,6 @@ class PooledSettings(DecisionSettings):
     balance: float = setting(0.2, "0 learns labels as often as they come, 1 equally.", (0, 1))
     unknown_share: float = setting(0.3, UNKNOWN_SHARE, (0, 0.9))
     lead_in: float = setting(0.9, LEAD_IN, (0, 1))
+    recurrent: bool = setting(True, "Train a recurrent network beside the window network.")
     tune: bool = setting(True, "Fit the thresholds that are left at their defaults.")
     clip_head: bool = setting(True, "Judge cut clips by a classifier of their own.")

@@ -11,7 +11,7 @@ from har_nodes.core.frames import Array, DescriptorFrame, SilhouetteFrame
 from har_nodes.core.settings import setting
 from har_nodes.recognition.methods.pooled.base import PooledMethod
 from har_nodes.recognition.methods.pooled.settings import LEAD_IN, UNKNOWN_SHARE, PooledSettings
-from har_nodes.recognition.methods.pooled.stream import RATE
+from har_nodes.recognition.methods.pooled.window import RATE
 from har_nodes.skeleton.perturb import tilt, turn
 from har_nodes.skeleton.timeline import History
 from har_nodes.vision.shape_channels import CHANNELS, mirror, shape_channels, up_of, upright

@@ -11,7 +11,7 @@ from har_nodes.core.joints import MIRROR, Joint
 from har_nodes.core.settings import setting
 from har_nodes.recognition.methods.pooled.base import PooledMethod
 from har_nodes.recognition.methods.pooled.settings import PooledSettings
-from har_nodes.recognition.methods.pooled.stream import RATE
+from har_nodes.recognition.methods.pooled.window import RATE
 from har_nodes.skeleton import perturb
 from har_nodes.skeleton.body import REST, TO_BONES, TO_JOINTS
 from har_nodes.skeleton.channels import ChannelFeaturizer, Channels

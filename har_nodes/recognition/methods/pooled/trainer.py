@@ -1,4 +1,4 @@
-"""Training the live network: which ticks teach what, for how long, and its thresholds."""
+"""Training the live networks: which ticks teach what, for how long, and its thresholds."""
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,31 +9,42 @@ import numpy as np
 from har_nodes.core.errors import InputError
 from har_nodes.core.frames import Array
 from har_nodes.core.progress import progress
+from har_nodes.recognition.method import softmax
 from har_nodes.recognition.methods.pooled.batches import BATCH, Batch, Batches
-from har_nodes.recognition.methods.pooled.network import Network
+from har_nodes.recognition.methods.pooled.live import Ensemble
+from har_nodes.recognition.methods.pooled.recurrent_training import RecurrentLearner, Stretch
 from har_nodes.recognition.methods.pooled.rehearsal import (
     REMEMBERED_BATCHES,
     Rehearsal,
     prototypes,
 )
 from har_nodes.recognition.methods.pooled.settings import PooledSettings
-from har_nodes.recognition.methods.pooled.stream import RATE, Layers, layer_arrays
 from har_nodes.recognition.methods.pooled.training_data import (
     AHEAD,
     IGNORED,
     TrainingTake,
-    predict,
 )
+from har_nodes.recognition.methods.pooled.window import (
+    RATE,
+    Layers,
+    layer_arrays,
+    scores_along,
+)
+from har_nodes.recognition.methods.pooled.window_training import Network
 from har_nodes.recognition.thresholds import Trial, fit_thresholds, free_thresholds
 
 PASSES = 20  # over the data, within these numbers of steps:
 MIN_STEPS, MAX_STEPS = 200, 1500
 LEARNING_RATE = 3e-3
 SMOOTHING = 0.01  # the share of each target that is spread over all labels
+RECURRENT_MADE_UP = 1 / 3  # of the window network's made-up `unknown`; more would blur its labels
 
 DRAFT = 0.15  # the share of the steps for the network that finds lead-ins
 FALL_LEAD_IN = 0.75  # takes the place of the setting `lead_in`, for a fall
 FALL_TICKS = 5 * RATE // 2  # after these, someone who fell looks like anyone who lies
+#: Of the descent that nine in ten trained falls reach, the share that an alarm waits for. Dropping
+#: onto a chair begins as a fall does, but stops short.
+ALARM_DROP = 0.6
 
 HELD_OUT = 0.4  # the share of the steps before the subjects that choose thresholds join in
 AVERAGED = 0.3  # the share of those steps over which the network that they see is averaged
@@ -62,6 +73,8 @@ class Trainer:
         self._falls, self._unknown = settings.falls_among(labels), len(labels)
         self._rng = np.random.default_rng(0)
         self._batches = Batches(mirrors, self._falls, self._rng)
+        # With a generator of its own, the recurrent network leaves the other one as it would be.
+        self._stretches = Batches(mirrors, self._falls, np.random.default_rng(1)).stretches
         outputs = self._unknown + 1
         self._goals = np.eye(outputs, dtype=np.float32) * (1 - SMOOTHING) + SMOOTHING / outputs
         targets = np.concatenate([take.targets for take in takes])
@@ -72,30 +85,40 @@ class Trainer:
         self._steps = int(settings.effort * steps) + 1
 
     def train(self) -> dict[str, Array]:
-        """The arrays of a new network."""
+        """The arrays of new networks."""
         held = self._validation_takes()
         truths = [take.targets.copy() for take in held]
         if self.settings.tune and all(take.loose.any() for take in self._takes):
             free = free_thresholds(self.settings, self._labels)
             preferred = self.settings.FOR_WHOLE_CLIPS
             self._adopt({name: preferred[name] for name in free if name in preferred})
+        if self.settings.tune and not self.settings.alarm_drop and (drops := self._descents()):
+            metres = min(ALARM_DROP * float(np.quantile(drops, 0.1)), 1.0)
+            self._adopt({"alarm_drop": round(metres, 2)})
         self._refine_targets()
         rest = [take for take in self._takes if take not in held]
-        batches = self._batches(rest, self.settings.balance, self._made_up)
+        batches, stretches = self._examples(rest)
         network = self._new_network(batches)
-        snapshots: list[Layers] = []
+        recurrent = self._new_recurrent(stretches) if self.settings.recurrent else None
+
+        def arrays() -> dict[str, Array]:
+            return layer_arrays(network.layers()) | (recurrent.arrays() if recurrent else {})
+
+        snapshots = []
         recent: deque[Batch] = deque(maxlen=REMEMBERED_BATCHES)
         joining = int(HELD_OUT * self._steps) if held else -1
         for step, rate in _schedule(self._steps, LEARNING_RATE):
             features, labels = next(batches)
             network.learn(features.reshape(BATCH, -1), self._goals[labels], rate)
             recent.append((features, labels))
+            if recurrent:
+                recurrent.learn(next(stretches), self._goals, rate)
             if (1 - AVERAGED) * joining <= step <= joining and (joining - step) % 8 == 0:
-                snapshots.append(network.layers())
+                snapshots.append(arrays())
             if step == joining:
-                self._choose_thresholds(_mean(snapshots), held, truths)
-                batches = self._batches(self._takes, self.settings.balance, self._made_up)
-        return layer_arrays(network.layers()) | prototypes(recent, self._rng)
+                self._choose_thresholds(Ensemble(_mean(snapshots)), held, truths)
+                batches, stretches = self._examples(self._takes)
+        return arrays() | prototypes(recent, self._rng)
 
     def extend(self, rehearsal: Rehearsal) -> dict[str, Array]:
         """The arrays of a base's network, trained further while it rehearses what it knew."""
@@ -114,11 +137,32 @@ class Trainer:
                 rehearsal.refocus(network.layers())
         layers = rehearsal.finish(network.layers())
         remembered = rehearsal.joined(prototypes(recent, self._rng))
-        return layer_arrays(layers) | remembered | {"retention": rehearsal.retention(layers)}
+        retention = {"retention": rehearsal.retention(layers)}
+        return layer_arrays(layers) | rehearsal.inherited | remembered | retention
+
+    def _examples(self, takes: Sequence[TrainingTake]) -> tuple[Iterator[Batch], Iterator[Stretch]]:
+        """For the window network, and for the recurrent one."""
+        balance, made_up = self.settings.balance, self._made_up
+        batches = self._batches(takes, balance, made_up)
+        return batches, self._stretches(takes, balance, RECURRENT_MADE_UP * made_up)
+
+    def _new_recurrent(self, stretches: Iterator[Stretch]) -> RecurrentLearner:
+        sample = np.concatenate([tick for _ in range(16) for tick in next(stretches).inputs[::4]])
+        return RecurrentLearner(sample, self._unknown + 1, np.random.default_rng(2))
 
     def _new_network(self, batches: Iterator[Batch]) -> Network:
         sample = np.concatenate([next(batches)[0] for _ in range(4)])
         return Network(sample.reshape(len(sample), -1), self._unknown + 1, self._rng)
+
+    def _descents(self) -> list[float]:
+        """How many metres the person comes down in each fall, from a second before its label."""
+        drops = []
+        for take in self._takes:
+            edges = np.diff(np.isin(take.targets, self._falls), prepend=False, append=False)
+            for start, stop in np.flatnonzero(edges).reshape(-1, 2):
+                heights = take.variants[0].channels[max(start - RATE, 0) : stop, -1]
+                drops.append(float((np.maximum.accumulate(heights) - heights).max()))
+        return drops
 
     def _validation_takes(self) -> list[TrainingTake]:
         """The exactly labelled takes of every third subject, if they can choose thresholds."""
@@ -129,13 +173,13 @@ class Trainer:
         return held if self.settings.tune and events >= MIN_EVENTS else []
 
     def _choose_thresholds(
-        self, layers: Layers, held: Sequence[TrainingTake], truths: Sequence[Array]
+        self, ensemble: Ensemble, held: Sequence[TrainingTake], truths: Sequence[Array]
     ) -> None:
         trials, left = [], MAX_TRIAL_TICKS
         for row in self._rng.permutation(len(held)):
             if left > 0:
                 channels = held[row].variants[0].channels[:left]
-                trials.append(Trial(predict(layers, channels), channels[:, -1], truths[row][:left]))
+                trials.append(Trial(ensemble.follow(channels), channels[:, -1], truths[row][:left]))
                 left -= len(channels)
         self._adopt(fit_thresholds(self.settings, self._labels, trials, RATE))
 
@@ -166,7 +210,7 @@ class Trainer:
         """
         ticks = np.flatnonzero(take.loose)
         channels, label = take.variants[0].channels, take.targets[ticks[0]]
-        chances = predict(draft, channels, ticks)
+        chances = softmax(scores_along(draft, channels, ticks))
         alike = self._falls if label in self._falls else [label]
         if any(x not in (*alike, self._unknown) for x in self._taught):
             own = chances[:, alike].sum(axis=1)
@@ -191,7 +235,6 @@ def _schedule(steps: int, peak: float) -> Iterator[tuple[int, float]]:
         yield step, peak * min(done / 0.1, (1 - done) / 0.9)
 
 
-def _mean(networks: Sequence[Layers]) -> Layers:
+def _mean(snapshots: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
     """Averaged weights behave like those at the end of training, when the steps have shrunk."""
-    layers = zip(*networks, strict=True)
-    return [[np.mean(part, axis=0) for part in zip(*layer, strict=True)] for layer in layers]
+    return {name: np.mean([each[name] for each in snapshots], axis=0) for name in snapshots[0]}

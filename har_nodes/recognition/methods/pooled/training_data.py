@@ -1,4 +1,4 @@
-"""Labelled takes as the live network learns from them: a target at every tick, in long streams."""
+"""Labelled takes as the live networks learn from them: a target at every tick, in long streams."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,13 +9,12 @@ import numpy as np
 from har_nodes.core.frames import Array
 from har_nodes.core.takes import Take
 from har_nodes.recognition.method import within
-from har_nodes.recognition.methods.pooled.stream import RATE, WINDOW, Layers, forward, pool
+from har_nodes.recognition.methods.pooled.window import RATE
 
 IGNORED = -1  # a target that teaches nothing; `unknown` is the one after the last label
 AHEAD = 2  # ticks by which targets come early, since deciding on a label takes about as long
 MAX_GAP = 0.5  # seconds without a frame, past which the ticks between are only guesses
 JOINED = 0.6  # the share of takes that follow another, rather than begin a track
-CHUNK = 32  # windows pooled at once, which stay in the processor's cache
 
 
 class Variant(NamedTuple):
@@ -98,16 +97,3 @@ class Stream(NamedTuple):
             length += len(births[-1])
         joined = np.concatenate(channels, dtype=np.float32)  # doubles would halve the speed
         return cls(joined, np.concatenate(targets), np.concatenate(births))
-
-
-def windows(channels: Array, ends: Array, births: Array) -> Array:
-    """The network's view (n, WINDOW, channels) at ticks `ends`, of tracks begun at `births`."""
-    ticks = np.maximum(ends[:, None] + np.arange(1 - WINDOW, 1), births[:, None])
-    return channels.take(ticks, axis=0)
-
-
-def predict(layers: Layers, channels: Array, ticks: Array | None = None) -> Array:
-    """Probabilities (ticks, labels + 1) for one track's `channels`, at all ticks or some."""
-    ticks = np.arange(len(channels)) if ticks is None else ticks
-    parts = np.array_split(ticks, len(ticks) // (2 * CHUNK) + 1)
-    return np.concatenate([forward(layers, pool(windows(channels, x, 0 * x))) for x in parts])

@@ -12,8 +12,7 @@ from har_nodes.core.frames import SECOND, UNKNOWN, Array, DescriptorFrame, Silho
 from har_nodes.core.settings import setting
 from har_nodes.core.takes import Take
 from har_nodes.recognition.decisions import DecisionSettings
-from har_nodes.recognition.method import Learned, Method, Trained
-from har_nodes.recognition.methods.pooled.stream import softmax
+from har_nodes.recognition.method import Learned, Method, Trained, softmax
 from har_nodes.recognition.methods.som.som_training import (
     distances,
     draw_u_matrices,
@@ -62,7 +61,7 @@ class Som(Method[SomSettings]):
             people = frame.silhouettes
             tracks = tuple(person.track for person in people)
             places = np.array([[*each.joints, each.centroid] for each in people], np.float32)
-            seen, past = _remember(history, frame.stamp, tracks, places.reshape(-1, 18))
+            seen, past = _recent_of_seen(history, frame.stamp, tracks, places.reshape(-1, 18))
             values = np.full((len(people), 10), np.nan, np.float32)
             values[seen] = skin_joint_features(*past.reshape(-1, 2, 6, 3).swapaxes(0, 1))
             return DescriptorFrame(frame.stamp, frame.frame_id, tracks, self.kind, values)
@@ -88,7 +87,7 @@ class Som(Method[SomSettings]):
             raise InputError("nothing to train on: nobody is seen in any labelled interval")
         arrays = self._fit_words(np.concatenate([example.features for example in examples]))
         windows = [self._windows(example.features, hop=2) for example in examples]
-        vectors, strays = zip(*(_spell(arrays, each) for each in windows), strict=True)
+        vectors, strays = zip(*(_quantize(arrays, each) for each in windows), strict=True)
         names = (*labels, UNKNOWN)  # unlabelled time gets a map too, if there is any
         classes = np.array([names.index(example.label) for example in examples])
         subjects = np.unique([example.subject for example in examples], return_inverse=True)[1]
@@ -104,7 +103,7 @@ class Som(Method[SomSettings]):
         if not len(features):
             return np.full(len(model.labels), np.nan)
         windows = self._windows(features, self.settings.window - self.settings.overlap)
-        vectors, _ = _spell(model.arrays, windows)
+        vectors, _ = _quantize(model.arrays, windows)
         errors = map_errors(vectors, model.arrays["maps"][: len(model.labels)])
         return softmax(-errors.mean(axis=0) / model.arrays["temperature"])
 
@@ -190,7 +189,7 @@ class _WindowScorer:
         self._verdicts: dict[int, tuple[int, Array]] = {}  # when the next is due, and the last
 
     def __call__(self, frame: DescriptorFrame) -> Array:
-        seen, windows = _remember(self._history, frame.stamp, frame.tracks, frame.values)
+        seen, windows = _recent_of_seen(self._history, frame.stamp, frame.tracks, frame.values)
         roster = self._history.roster
         alive = () if roster.restarted else roster.tracks
         self._verdicts = {
@@ -211,7 +210,7 @@ class _WindowScorer:
 
     def _score(self, window: Array) -> Array:
         """The nearest map's probability in its column, and zero in the others."""
-        vectors, strays = _spell(self._arrays, window[None])
+        vectors, strays = _quantize(self._arrays, window[None])
         verdict = np.zeros(self._columns)
         if strays[0] > self._arrays["stray"]:
             verdict[-1] = 1
@@ -221,7 +220,7 @@ class _WindowScorer:
         return verdict
 
 
-def _remember(
+def _recent_of_seen(
     history: History, stamp: int, tracks: tuple[int, ...], values: Array
 ) -> tuple[Array, Array]:
     """Whose values are finite (people,), and the recent past of those people."""
@@ -229,7 +228,7 @@ def _remember(
     return seen, history(stamp, tuple(compress(tracks, seen)), values[seen])
 
 
-def _spell(arrays: Mapping[str, Array], windows: Array) -> tuple[Array, Array]:
+def _quantize(arrays: Mapping[str, Array], windows: Array) -> tuple[Array, Array]:
     """Each window as its frames' words in a row, and its frames' mean distance from them."""
     apart = distances((windows - arrays["mean"]) @ arrays["projection"], arrays["words"])
     vectors = arrays["words"][apart.argmin(axis=2)].reshape(len(windows), -1)

@@ -42,9 +42,8 @@ def u_matrix(weights: Array) -> Array:
     """Each neuron's mean distance (side, side) to the up to four beside it, for one map."""
     side = round(len(weights) ** 0.5)
     beside = _grid_distances(side) == 1
-    return ((distances(weights, weights) * beside).sum(axis=1) / beside.sum(axis=1)).reshape(
-        -1, side
-    )
+    means = (distances(weights, weights) * beside).sum(axis=1) / beside.sum(axis=1)
+    return means.reshape(side, side)
 
 
 def draw_u_matrices(weights: Array, labels: Sequence[str]) -> Any:

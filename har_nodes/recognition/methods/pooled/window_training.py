@@ -1,14 +1,16 @@
-"""Training the live network.
+"""Training the window network.
 
 scikit-learn's has neither dropout nor, before 1.7, sample weights, and this one needs both.
 """
 
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
 
 from har_nodes.core.frames import Array
-from har_nodes.recognition.methods.pooled.stream import Layers, softmax
+from har_nodes.recognition.method import softmax
+from har_nodes.recognition.methods.pooled.window import Layers
 
 HIDDEN = (192, 96)
 INPUT_DROPOUT = 0.2
@@ -39,8 +41,7 @@ class Network:
                 [rng.standard_normal((a, b), np.float32) / a**0.5, np.zeros(b, np.float32)]
                 for a, b in pairwise((sample.shape[1], *HIDDEN, outputs))
             ]
-        self._moments = [np.zeros((2, *x.shape), x.dtype) for pair in self._layers for x in pair]
-        self._steps = 0
+        self._adam = Adam(each for layer in self._layers for each in layer)
 
     def layers(self) -> Layers:
         """A copy of each layer's weights and bias, for inputs in their own scale."""
@@ -62,7 +63,7 @@ class Network:
             gradients[:0] = inputs[layer].T @ error, error.sum(axis=0)
             if layer:
                 error = (error @ self._layers[layer][0].T) * (inputs[layer] > 0) / (1 - DROPOUT)
-        self._descend(gradients, rate)
+        self._adam.descend(gradients, rate)
 
     def _drop(self, values: Array, share: float) -> Array:
         dice = np.frombuffer(self._rng.bytes(values.size), np.uint8).reshape(values.shape)
@@ -70,12 +71,21 @@ class Network:
         values *= 1 / (1 - share)
         return values
 
-    def _descend(self, gradients: list[Array], rate: float) -> None:
+
+class Adam:
+    """The optimiser of that name. It changes the `parameters` in place."""
+
+    def __init__(self, parameters: Iterable[Array]) -> None:
+        self._parameters = list(parameters)
+        self._moments = [np.zeros((2, *x.shape), x.dtype) for x in self._parameters]
+        self._steps = 0
+
+    def descend(self, gradients: Iterable[Array], rate: float) -> None:
+        """Take one step, using up the `gradients`."""
         self._steps += 1
         size = rate * (1 - 0.99**self._steps) ** 0.5 / (1 - 0.9**self._steps)
-        parameters = [each for layer in self._layers for each in layer]
         for values, gradient, (mean, square) in zip(
-            parameters, gradients, self._moments, strict=True
+            self._parameters, gradients, self._moments, strict=True
         ):
             gradient += 1e-12  # keeps a dead unit's moments out of the slow denormal range
             mean *= 0.9
