@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,17 @@ from benchmarks.graph import spin_until
 from benchmarks.harness import table
 
 PATIENCE = 30.0  # seconds to get back to full speed
+
+
+def seconds_to_stop(cell: Any, fault: str) -> float:
+    """Cause a fault, and time the stop. It is infinite if the robots do not then keep standing."""
+    with cell.faults[fault]():
+        began = time.perf_counter()
+        while not cell.stopped(fault) and time.perf_counter() < began + 5:
+            cell.ros.executor.spin_once(0.002)
+        seconds = time.perf_counter() - began
+        spin_until(cell.ros, time.perf_counter() + 0.3)
+        return seconds if cell.stopped(fault) else np.inf
 
 
 def measure() -> str:
@@ -31,14 +43,7 @@ def measure() -> str:
             while not cell.robots.running():
                 ros.wait(cell.robots.running)
                 spin_until(ros, time.perf_counter() + chance.uniform(0.3, 0.5))
-            with cell.faults[name]():
-                began = time.perf_counter()
-                while not cell.stopped(name) and time.perf_counter() < began + 5:
-                    ros.executor.spin_once(0.002)
-                seconds[name].append(time.perf_counter() - began)
-                spin_until(ros, time.perf_counter() + 0.3)
-                if not cell.stopped(name):
-                    seconds[name][-1] = np.inf
+            seconds[name].append(seconds_to_stop(cell, name))
             print(time.strftime("%X"), f"{name}: {seconds[name][-1]:.3f} s", file=sys.stderr)
             try:
                 ros.wait(lambda: cell.state.state and cell.robots.running(), PATIENCE)

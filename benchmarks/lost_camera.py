@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.false_stops import Watch
+from benchmarks.faults import seconds_to_stop
 from benchmarks.graph import spin_until
 from benchmarks.harness import table
 
@@ -36,12 +37,7 @@ def measure() -> str:
         for _ in range(CUTS):
             spin_until(ros, time.perf_counter() + STEADY + chance.uniform(0, 0.1))
             ros.wait(cell.robots.running)
-            with cell.faults[CUT]():
-                began = time.perf_counter()
-                while not cell.stopped(CUT) and time.perf_counter() < began + 5:
-                    ros.executor.spin_once(0.002)
-                seconds.append(time.perf_counter() - began)
-                spin_until(ros, time.perf_counter() + 0.5)
+            seconds.append(seconds_to_stop(cell, CUT))
     rows = [
         (f"false stops in {minutes:g} minutes", "; ".join([str(len(stops)), *stops[:5]])),
         (
