@@ -10,15 +10,14 @@ from har_nodes.core.safety_state import Cause
 from support.random_cells import HARMLESS, harmless, hazard
 from support.trials import GRACE
 
-FIRST_SEED = 300_000  # the tests, and all development, use lower seeds
+FIRST_SEED = 400_000  # the tests, and all development, use lower seeds
 HAZARDS, HARMLESS_SCENES = 1000, 200
-STRICTER = "with those two taken as seen", "with no exemption"
 
 
-def _judge_hazard(seed: int) -> tuple[float, ...]:
+def _judge_hazard(seed: int) -> tuple[bool, bool, float, float]:
     trial = hazard(seed)
     result = trial.run()
-    moved = [result.moved_within(counting=whom) for whom in ("known", "outlined", "all")]
+    moved = result.moved_within(), result.moved_within(known_only=False)
     return trial.moving, bool(result.scales.any()), *moved
 
 
@@ -51,7 +50,9 @@ def measure() -> str:
     ]
     return "\n\n".join(
         [
-            table(["hazards", "scenes", "ran at first", "failed", *STRICTER], first),
+            table(
+                ["hazards", "scenes", "ran at first", "failed", "failed, with no exemption"], first
+            ),
             table(["harmless", "scenes", "of the speed that the truth allows", "no reset"], second),
         ]
     )

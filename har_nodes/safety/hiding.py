@@ -70,7 +70,9 @@ class HidingPlace:
         seen = np.any([view.probe(raised[inside])[1] for view in views], axis=0)
         room.flat[inside[~seen] % len(points)] = 1
         # Between their last sighting and this image, they could cross space that is free now.
-        open_to_them = (~solid).view(np.uint8) | room if self._fresh else room
+        open_to_them = (~solid).view(np.uint8) | room if self._fresh else room.copy()
+        # Inside the robot they can at any time, since nothing notices them move there.
+        open_to_them.flat[inside % len(points)] = 1
         for step in range(steps):
             cells = cv2.dilate(cells, _STEPS[step % 2]) & open_to_them
         if self._fresh:

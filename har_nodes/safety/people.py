@@ -26,6 +26,7 @@ _ELSEWHERE = 0.5  # metres from its last place at which such an id is taken for 
 _LEAP = 1.5  # metres between two frames, past which a patch's id has gone to another patch
 #: Seconds for which a patch may be noise, by whether the camera moves and the patch lacks readings.
 _FLICKER = {(False, False): 0.25, (False, True): 0.55, (True, False): 0.45, (True, True): np.inf}
+_TALLER_THAN_NOISE, _GLIMPSE = 0.4, 0.15  # metres of a measured surface, and seconds that will do
 _NOISE_TRAVELS = 0.5  # metres; a patch that has come farther is no noise, however brief
 _SCRAP = 0.35  # seconds within which a doubtful track of a base's camera leaves nobody behind
 _DOUBTFUL = 0.5  # a track with less confidence may be a thing
@@ -67,6 +68,8 @@ class People:
             person = self.seen.get(key) or self._appear(make(key), measurement, now, views)
             person.measure(kind, measurement, now)
             lasts = now - person.since > _FLICKER[self._moving, person.guessed]
+            large = not (self._moving or person.guessed) and person.height > _TALLER_THAN_NOISE
+            lasts |= large and now - person.since > _GLIMPSE
             person.credible |= person.tracked or lasts or person.travel > _NOISE_TRAVELS
         ended = []
         for key, person in list(self.seen.items()):

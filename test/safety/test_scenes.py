@@ -48,7 +48,7 @@ def assert_stops(trial, within=None):
     """The robot ran at first, never moved beside anyone, and is stopped in the end."""
     result = trial.run()
     assert result.scales.max() > 0, result
-    assert result.moved_within(within, counting="all") <= GRACE, result
+    assert result.moved_within(within, known_only=False) <= GRACE, result
     assert result.last.state == State.STOP, result
     return result
 
@@ -417,6 +417,8 @@ HARD_CELLS = {
     200541: "a glimpse of dark clothes that return a few readings",
     200923: "a base, and dark clothes before no reading",
     200942: "a child in dark clothes keeps still, as a patch of noise would",
+    300117: "a fifth of a second of a child's side, at the edge of the view",
+    300460: "a child moves about inside the reach, of which three cameras see most",
 }
 
 

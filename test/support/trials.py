@@ -1,7 +1,6 @@
 """A simulated cell through the chain of `har supervise`, judged against the truth."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -133,7 +132,7 @@ class Trial:
             overrides={"budget": 0.0},
         )
         names = [""] if len(views) == 1 else [f"camera{index}" for index in range(len(views))]
-        result = Result(robot, self.sensor.rate, self.empty_at)
+        result = Result(robot, self.sensor.rate)
 
         def observations():
             scenes = [
@@ -143,10 +142,9 @@ class Trial:
             for shots in zip(*(film(scene, self.sensor) for scene in scenes), strict=True):
                 if self.robot is BASE:
                     transforms.fix("world", "base_link", _base_pose(shots[0].truth.viewpoint))
-                frames = [self.alter(s, n) if self.alter else s.frame for n, s in enumerate(shots)]
-                result.note_truth(shots, frames, robot.place(transforms, "world", 0))
-                for index, frame in enumerate(frames):
-                    if frame:
+                result.note_truth(shots, robot.place(transforms, "world", 0))
+                for index, shot in enumerate(shots):
+                    if frame := self.alter(shot, index) if self.alter else shot.frame:
                         frame = replace(frame, frame_id=mounts[index].camera)
                         yield Observation(frame.stamp, frame, camera=names[index])
 
@@ -172,58 +170,33 @@ def _base_pose(view):
 
 
 class Result:
-    def __init__(self, robot, rate, empty_at):
+    def __init__(self, robot, rate):
         self.decisions, self.labels = [], set()
-        self.times, self.nearest, self.nearest_known, self.nearest_outlined = [], [], [], []
+        self.times, self.nearest, self.nearest_known = [], [], []
         settings = SafetySettings()
         #: For a person of whom nothing is known, and for one labelled `unknown`.
         self.plain, self.cautious = (
             Protection.of(robot.motion, settings, 0, math.inf, each) for each in (False, True)
         )
         self.stop_distance = self.plain.stop_distance - settings.sensor_error
-        self._rate, self._empty_at, self._known, self._outlined = rate, empty_at, set(), set()
-        self._empty_cell = defaultdict(list)  # for each camera, where each image had readings
+        self._rate, self._known = rate, set()
 
-    def note_truth(self, shots, frames, volume):
+    def note_truth(self, shots, volume):
         """People count from when a camera shows them until they walk out of all views, far off."""
         truth, view = shots[0].truth, shots[0].truth.viewpoint
-        places = zip(truth.actors, truth.joints @ view.axes + view.origin, strict=True)
-        joints = {actor.track: place for actor, place in places}
-        distances = {track: float(volume.distance(place).min()) for track, place in joints.items()}
-        shown = [self._shown(n, shot, frames[n], volume) for n, shot in enumerate(shots)]
-        for counted, images, nearest in (
-            (self._known, shown, self.nearest_known),
-            (self._outlined, [shot.ids for shot in shots], self.nearest_outlined),
-        ):
-            for track, distance in distances.items():
-                if max(_area(*each, track) for each in zip(shots, images, strict=True)) > 0.06:
-                    counted.add(track)
-                elif distance > self.stop_distance and not any(
-                    _framed(shot, joints[track]) for shot in shots
-                ):
-                    counted.discard(track)
-            nearest.append(min(map(distances.get, counted & distances.keys()), default=math.inf))
+        nearest = known = math.inf
+        for actor, joints in zip(truth.actors, truth.joints, strict=True):
+            joints = joints @ view.axes + view.origin
+            distance = float(volume.distance(joints).min())
+            if max(_area(shot, actor.track) for shot in shots) > 0.06:
+                self._known.add(actor.track)
+            elif distance > self.stop_distance and not any(_framed(s, joints) for s in shots):
+                self._known.discard(actor.track)
+            nearest = min(nearest, distance)
+            known = min(known, distance if actor.track in self._known else math.inf)
         self.times.append(truth.time)
-        self.nearest.append(min(distances.values(), default=math.inf))
-
-    def _shown(self, camera, shot, frame, volume):
-        """Whom each pixel shows, less the blind spots that were accepted with the empty cell.
-
-        Those are the inside of the robot's volume, and no reading where there was none before.
-        """
-        if self._empty_at is None or frame is None:
-            return shot.ids
-        if shot.truth.time <= self._empty_at:
-            self._empty_cell[camera].append(frame.depth > 0)
-            return shot.ids
-        ids, view = shot.ids.copy(), shot.truth.viewpoint
-        rows, columns = np.nonzero(ids > 0)
-        depth = shot.frame.depth[rows, columns] / 1000
-        points = shot.frame.camera.unproject(columns, rows, depth) @ view.axes + view.origin
-        blind = (frame.depth == 0) & (np.mean(self._empty_cell[camera], axis=0) < 0.5)
-        unseen = blind[rows, columns] | volume.contains(points)
-        ids[rows[unseen], columns[unseen]] = 0
-        return ids
+        self.nearest.append(nearest)
+        self.nearest_known.append(known)
 
     @property
     def last(self):
@@ -236,13 +209,9 @@ class Result:
         index = np.searchsorted(times, np.array(self.times) + 1e-4) - 1
         return np.array([self.decisions[each][1].speed_scale for each in index])
 
-    def moved_within(self, distance=None, counting="known"):
-        """The most seconds on end for which the robot moved with someone that near.
-
-        It counts the `known`, the `outlined` in an image even where depth cannot tell, or `all`.
-        """
-        counts = {"known": self.nearest_known, "outlined": self.nearest_outlined}
-        nearest = np.array((counts | {"all": self.nearest})[counting])
+    def moved_within(self, distance=None, known_only=True):
+        """The most seconds on end for which the robot moved with someone that near."""
+        nearest = np.array(self.nearest_known if known_only else self.nearest)
         longest = run = 0
         for unsafe in (self.scales > 0) & (nearest < (distance or self.stop_distance)):
             run = (run + 1) * unsafe
@@ -269,9 +238,9 @@ class Result:
         return "\n".join(lines)
 
 
-def _area(shot, ids, track):
+def _area(shot, track):
     """Square metres of a person that a camera shows, within the 6 m in which it is accurate."""
-    shown = ids == track
+    shown = shot.ids == track
     depth = shot.truth.joints[[a.track for a in shot.truth.actors].index(track), :, 2].mean()
     return np.count_nonzero(shown) * (depth / shot.frame.camera.fx) ** 2 * (depth < 6.0)
 
