@@ -123,12 +123,14 @@ class Person:
     @property
     def heading(self) -> Array:
         """The direction (3,) of their last second's walk along the floor; zero if they stood."""
-        if self.earlier_heading is not None and self.seen - self.since < _TRAIL / 2:
-            return self.earlier_heading  # the last scrap that shows of someone has no way yet
         step = self.centre - self.trail[0][1]
         step = step - (step @ self.up) * self.up
         length = float(np.linalg.norm(step))
-        return step / length if length >= _STANDS_WITHIN else np.zeros(3)
+        if length >= _STANDS_WITHIN:
+            return step / length
+        if self.earlier_heading is not None and self.seen - self.since < _TRAIL / 2:
+            return self.earlier_heading  # the last scrap that shows of someone has not moved yet
+        return np.zeros(3)
 
     @property
     def hands_age(self) -> float:
