@@ -33,6 +33,11 @@ def work():
     while time.process_time() < began + 1.2:
         yield sum(range(10**5))
 
+def flood():
+    while next(node.steps, None):
+        node.handle_frame("frames", id, None)
+    node.host.finish()
+
 class Trial(HarNode):
     NAME = "trial"
 
@@ -94,6 +99,10 @@ def test_a_node_that_hangs_as_it_is_taken_down_has_closed_and_ends_soon(ros, sta
 
 def test_a_node_may_work_for_longer_than_the_limit_if_its_executor_turns(start):
     assert start("busy", limit=0.8).wait(60) == 0
+
+
+def test_a_node_whose_frames_leave_its_timers_no_turn_has_not_hung(start):
+    assert start("run", "flood", limit=0.8).wait(60) == 0
 
 
 def test_time_spent_waiting_does_not_count_as_work(ros, start):

@@ -42,8 +42,8 @@ class Host:
         sends_images: bool = False,
         watched: bool = False,
     ) -> None:
-        self._watchdog = Watchdog(enabled=watched)
-        self._watchdog.feed()
+        self.watchdog = Watchdog(enabled=watched)
+        self.watchdog.feed()
         if sends_images:
             enlarge_shared_memory()
         # Signals are ours, so that a node can still publish as it closes.
@@ -64,7 +64,7 @@ class Host:
         except InputError as error:
             raise InputError(f"{kind.NAME}: {error}") from None
         self.nodes.append(node)
-        self._watchdog.feed()
+        self.watchdog.feed()
         return node
 
     def offer(self, topic: str) -> list[Listener]:
@@ -110,9 +110,9 @@ class Host:
         for node in self.nodes:
             node.connect()
             self.executor.add_node(node)
-        if self._watchdog.limit:
+        if self.watchdog.limit:
             # A clock of its own, since rclpy warns when a node's clock has eight timers.
-            clock, watchdog = Clock(clock_type=ClockType.STEADY_TIME), self._watchdog
+            clock, watchdog = Clock(clock_type=ClockType.STEADY_TIME), self.watchdog
             self.nodes[0].create_timer(watchdog.period, lambda: watchdog.feed(), clock=clock)
         worker = threading.Thread(target=self._spin, daemon=True)
         worker.start()
@@ -123,11 +123,11 @@ class Host:
         worker.join()
         for node in self.nodes:
             node.close()
-        self._watchdog.expect_end()
+        self.watchdog.expect_end()
         for node in self.nodes:
             node.destroy_node()
         rclpy.shutdown()
-        self._watchdog.stop()
+        self.watchdog.stop()
         if self._error:
             raise self._error
 

@@ -146,6 +146,7 @@ class HarNode(Node):
         """Guard and count one frame's work."""
         began = time.monotonic()
         done = self.guard(topic, callback, frame)
+        self.host.watchdog.feed_if_due()
         if topic in self._heard:
             self._heard[topic] = began
             if done:

@@ -9,6 +9,7 @@ import faulthandler
 import math
 import os
 import signal
+import time
 
 from har_nodes.core.errors import InputError
 
@@ -27,11 +28,18 @@ class Watchdog:
         self.limit = _cpu_limit() if enabled else 0.0
         #: Seconds between feeds: short enough even for a process that keeps every core busy.
         self.period = self.limit / (2 * (os.cpu_count() or 1))
+        self._fed = -math.inf
         if self.limit:
             # After the stacks comes the signal's default action, which ends the process.
             faulthandler.register(signal.SIGPROF, _STDERR, chain=True)
 
+    def feed_if_due(self) -> None:
+        """For each frame: under overload, timers wait behind an ever longer queue of frames."""
+        if time.monotonic() - self._fed > self.period:
+            self.feed()
+
     def feed(self) -> None:
+        self._fed = time.monotonic()
         if self.limit:
             signal.setitimer(signal.ITIMER_PROF, self.limit)
             faulthandler.dump_traceback_later(self.limit * _WALL_FACTOR, file=_STDERR, exit=True)
