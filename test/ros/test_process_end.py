@@ -20,7 +20,7 @@ def loop():
 
 def deadlock():
     watchdog._WALL_FACTOR = 0.01
-    node.host._watchdog.feed()
+    node.host.watchdog.feed()
     libc.pause()
 
 def pause():
