@@ -4,7 +4,6 @@ No person detector is involved. Each image is compared with the empty cell's, an
 differs gives two regions: its surface, and the voxels behind it that the camera can no longer see.
 """
 
-import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 
@@ -35,7 +34,7 @@ _DRIFT = 4  # pixels within which the image before must have shown a patch
 _FAINT_HOLE = 20  # pixels of missing readings that count if they move
 _NOMINAL_DEPTH = 4.0  # metres at which the movement of such a hole is measured
 _LOOK_EVERY = 0.3  # seconds between looks for a knocked camera, and for noisy pixels
-_SAME_LENS = 0.9  # pixels by which a camera's size and matrix may differ from the saved ones
+_SAME_LENS = 0.5  # pixels by which a camera's size and matrix may differ from the saved ones
 _SAME_POSE = 0.03  # by which any entry of its pose may change: 3 cm, or about 2°
 _DARK, _NO_READINGS = 0.5, 0.03  # shares of a patch that have a reading, at most
 
@@ -120,7 +119,8 @@ class FreeSpace:
 
     def _still_holds(self, frame_id: str, view: View, empty: EmptyView) -> bool:
         lenses = [(c.width, c.height, c.fx, c.fy, c.cx, c.cy) for c in (view.camera, empty.camera)]
-        if frame_id != empty.frame_id or math.dist(*lenses) > _SAME_LENS:
+        change = max(abs(now - saved) for now, saved in zip(*lenses, strict=True))
+        if frame_id != empty.frame_id or change > _SAME_LENS:
             self.problem = "the empty cell was saved from another camera, or at another resolution"
             return False
         if self._voxels is None:

@@ -9,6 +9,8 @@ from har_nodes.core.frames import Danger, Silhouette
 from har_nodes.core.robot import Motion, Robot
 from har_nodes.core.safety_state import State
 from har_nodes.core.shapes import Shape
+from har_nodes.safety.free_space import FreeSpace
+from har_nodes.safety.view import View
 from support.safety import CAMERA, FAR, MIDWAY, NEAR, ROBOT, WALL, Bench, body, depth_inputs
 
 FALL = {1: Danger.DANGER}
@@ -222,3 +224,15 @@ def test_a_skeleton_with_no_joints_may_wait_a_timeout_for_its_silhouette():
     assert [step({}) for _ in range(50)][-1] == State.RUN
     states = [step({1: body(FAR) * np.nan}) for _ in range(7)]
     assert (states[0], states[-1]) == (State.RUN, State.STOP)
+
+
+@pytest.mark.parametrize(("shift", "holds"), [(0.4, True), (0.6, False)])
+def test_the_empty_cell_holds_only_for_a_lens_within_half_a_pixel(shift, holds):
+    sample = depth_inputs(0)["depth/sample"]
+    volume = ROBOT.place(ROBOT.transforms(), CAMERA, 0)
+    view = View(0.0, sample.camera, sample.depth * np.float32(0.001), np.eye(4), None, volume)
+    space = FreeSpace()
+    space(CAMERA, view, [])
+    space.confirm(CAMERA, view)
+    space(CAMERA, replace(view, camera=replace(view.camera, cx=view.camera.cx + shift)), [])
+    assert (not space.problem) == holds
