@@ -26,14 +26,15 @@ class Fences:
         """Whether these points (n, 3), in the camera's frame, are part of a fence."""
         assert view.floor is not None
         axes, to_camera = floor_axes(view.floor[:3]), invert(view.pose)
+        own = points @ axes.T
         self._seen = [each for each in self._seen if view.time - each[0] < _REMEMBERED]
         for _, fence in self._seen:
-            offsets = (points @ axes.T)[:, None] - move(to_camera, fence) @ axes.T
+            offsets = own[:, None] - move(to_camera, fence) @ axes.T
             if np.mean(np.linalg.norm(offsets, axis=2).min(axis=1) < _FLAT) > _ON_THE_LINE:
                 return True
         readings = view.points(thin(np.flatnonzero(view.depth), 4000))
         readings = readings[readings @ view.floor[:3] + view.floor[3] > _ABOVE_FLOOR]
-        run = _long_run(points @ axes.T, readings @ axes.T)
+        run = _long_run(own, readings @ axes.T)
         if run is not None:
             self._seen.append((view.time, move(view.pose, readings[run])))
         return run is not None

@@ -67,10 +67,7 @@ class People:
         for key, measurement in measured.items():
             person = self.seen.get(key) or self._appear(make(key), measurement, now, views)
             person.measure(kind, measurement, now)
-            lasts = now - person.since > _FLICKER[self._moving, person.guessed]
-            large = not (self._moving or person.guessed) and person.height > _TALLER_THAN_NOISE
-            lasts |= large and now - person.since > _GLIMPSE
-            person.credible |= person.tracked or lasts or person.travel > _NOISE_TRAVELS
+            person.credible = person.credible or self._is_more_than_a_flicker(person, now)
         ended = []
         for key, person in list(self.seen.items()):
             if key[0] == camera and key not in measured:
@@ -163,6 +160,13 @@ class People:
         self.seen[person.key] = person
         self.released.pop(person.key, None)
         return person
+
+    def _is_more_than_a_flicker(self, person: Person, now: float) -> bool:
+        lasted = now - person.since
+        if person.tracked or lasted > _FLICKER[self._moving, person.guessed]:
+            return True
+        large = not (self._moving or person.guessed) and person.height > _TALLER_THAN_NOISE
+        return (large and lasted > _GLIMPSE) or person.travel > _NOISE_TRAVELS
 
     def _tell_apart(self, camera: str) -> None:
         """Note which tracks are far enough apart to be two people. That holds from then on."""

@@ -71,7 +71,6 @@ def message_type(name: str) -> Any:
 
 @cache
 def _number_lists(name: str) -> list[tuple[str, str]]:
-    """The fields of that type that are lists of numbers, each with its `array` type code."""
     """The fields that are sequences of numbers, bounded or not, each with its `array` type code."""
     fields = message_type(name).get_fields_and_field_types().items()
     found = ((field, re.fullmatch(r"sequence<(\w+)(, \d+)?>", kind)) for field, kind in fields)

@@ -12,8 +12,9 @@ import numpy as np
 from har_nodes.core.frames import Array
 from har_nodes.core.limits import MAX_PEOPLE
 from har_nodes.safety.merging.identity import NO_MATCH, Identity
-from har_nodes.safety.merging.sighting import Sighting, floor_axes, sightings_of
+from har_nodes.safety.merging.sighting import Sighting, sightings_of
 from har_nodes.safety.person import Key, Person
+from har_nodes.safety.view import floor_axes
 
 _LASTS = 0.19  # seconds for which someone new must be seen before they get an id
 _REMEMBERED = 5.0  # seconds for which an id waits for someone who is out of sight
@@ -73,9 +74,9 @@ class Matcher:
         """Follow a change of the fixed frame, or of what is known about which way is up."""
         if track.frame_id != self._frame_id:
             self.everyone, self._frame_id = [], track.frame_id
-            self._axes = floor_axes(track.up)
+            self._axes = np.vstack([floor_axes(track.up), track.up])
         elif track.up @ self._axes[2] < math.cos(math.radians(10)):
-            axes = floor_axes(track.up)
+            axes = np.vstack([floor_axes(track.up), track.up])
             for each in self.everyone:
                 x, y, each.level = (axes @ self.position(each)).tolist()
                 each.place, each.velocity = complex(x, y), 0j

@@ -41,7 +41,7 @@ class Sighting:
 def sightings_of(
     tracks: Sequence[Person], axes: Array, camera: Array, time: float
 ) -> Iterator[Sighting]:
-    """`axes` are those of `floor_axes`, and `camera` (3,) is where the camera is."""
+    """`axes` (3, 3) are two along the floor and one up. `camera` (3,) is the lens's place."""
     for track in tracks:
         if SILHOUETTES not in track.parts:
             yield _of_joints(track, axes, time)
@@ -78,8 +78,3 @@ def _of_surfaces(
 
 def _sample(points: Array) -> Array:
     return points.take(_STEPS * len(points) // _SAMPLE, axis=0)
-
-
-def floor_axes(up: Array) -> Array:
-    """Rows (3, 3): two directions along the floor, and up."""
-    return np.vstack([np.linalg.svd(up[None])[2][1:], up])
